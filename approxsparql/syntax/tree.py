@@ -1,0 +1,327 @@
+"""The syntax tree of a query. It is immutable, and prints back to SPARQL.
+
+IRIs are resolved, and the abbreviations `;`, `,`, `[ ]` and `( )` are expanded to plain triples.
+Positions take no part in comparisons: two spellings of one query give equal trees.
+"""
+
+from __future__ import annotations
+
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Variable
+
+from approxsparql.errors import Position
+
+APPROX_NAMESPACE = "urn:approxsparql:"
+
+Term: TypeAlias = NamedNode | Literal | BlankNode | Variable
+
+
+# Property paths
+
+
+@dataclass(frozen=True)
+class Inverse:
+    """`^path`"""
+
+    path: Path
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """`step/step`"""
+
+    steps: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """`option|option`"""
+
+    options: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """`path?`, `path*` or `path+`"""
+
+    path: Path
+    modifier: typing.Literal["?", "*", "+"]
+
+
+@dataclass(frozen=True)
+class NegatedSet:
+    """`!(iri|^iri)`"""
+
+    members: tuple[NamedNode | Inverse, ...]
+
+
+Path: TypeAlias = NamedNode | Inverse | Sequence | Alternative | Repeat | NegatedSet
+
+
+# Expressions
+
+
+@dataclass(frozen=True)
+class Expression:
+    """An expression as a flat run of parts: Oxigraph evaluates it, so it needs no structure here.
+
+    A `str` is an operator, a bracket, a comma or a keyword in upper case: `strlen(?x) > -1` is
+    `("STRLEN", "(", ?x, ")", ">", "-", 1)`. Brackets around the whole are dropped.
+    """
+
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True)
+class Exists:
+    group: Group
+    negated: bool = False
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    """`NAME(DISTINCT parts; SEPARATOR=separator)`. The parts of `COUNT(*)` are `("*",)`."""
+
+    name: str
+    parts: tuple[Part, ...]
+    distinct: bool = False
+    separator: str | None = None
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Function:
+    """An IRI that is called. Its bracketed arguments are the parts that follow it."""
+
+    iri: NamedNode
+    position: Position | None = field(default=None, compare=False)
+
+
+Part: TypeAlias = str | Term | Exists | Aggregate | Function
+
+
+# Graph patterns
+
+
+@dataclass(frozen=True)
+class Triple:
+    """Its position is that of the subject; after `;` of the predicate; after `,` of the object."""
+
+    subject: Term
+    predicate: Path | Variable
+    object: Term
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Group:
+    """`{ elements }`"""
+
+    elements: tuple[Element, ...]
+
+
+@dataclass(frozen=True)
+class Union:
+    branches: tuple[Group, ...]
+
+
+@dataclass(frozen=True)
+class Optional:
+    group: Group
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Minus:
+    group: Group
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Graph:
+    name: NamedNode | Variable
+    group: Group
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Service:
+    name: NamedNode | Variable
+    group: Group
+    silent: bool = False
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Filter:
+    expression: Expression
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Bind:
+    expression: Expression
+    variable: Variable
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Values:
+    """An inline table, in which `None` is UNDEF."""
+
+    variables: tuple[Variable, ...]
+    rows: tuple[tuple[NamedNode | Literal | None, ...], ...]
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class SubSelect:
+    """As parsed, it is the only element of its group; it prints rightly beside others too."""
+
+    query: Query
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class ApproxOptions:
+    """The options as written. The defaults depend on where the group stands, so none is filled."""
+
+    top: int | typing.Literal["ALL"] | None = None
+    per: tuple[Variable, ...] = ()
+    minimum: float | None = None
+    score: Variable | None = None
+    why: Variable | None = None
+    method: typing.Literal["MPQE"] | None = None
+
+
+@dataclass(frozen=True)
+class Approx:
+    """`APPROX options { group }`. After WHERE, OPTIONAL, UNION... it gets a group of its own."""
+
+    group: Group
+    options: ApproxOptions = ApproxOptions()
+    position: Position | None = field(default=None, compare=False)
+
+
+Element: TypeAlias = (
+    Triple
+    | Group
+    | Union
+    | Optional
+    | Minus
+    | Graph
+    | Service
+    | Filter
+    | Bind
+    | Values
+    | SubSelect
+    | Approx
+)
+
+
+# Queries
+
+
+@dataclass(frozen=True)
+class Projection:
+    """`?variable` or `(expression AS ?variable)`"""
+
+    variable: Variable
+    expression: Expression | None = None
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Select:
+    """`SELECT *` has no projections."""
+
+    projections: tuple[Projection, ...] | None
+    modifier: typing.Literal["DISTINCT", "REDUCED"] | None = None
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Construct:
+    """`CONSTRUCT WHERE` is given the template that it stands for."""
+
+    template: tuple[Triple, ...]
+
+
+@dataclass(frozen=True)
+class Ask:
+    pass
+
+
+@dataclass(frozen=True)
+class Describe:
+    """`DESCRIBE *` has no targets."""
+
+    targets: tuple[NamedNode | Variable, ...] | None
+
+
+Form: TypeAlias = Select | Construct | Ask | Describe
+
+
+@dataclass(frozen=True)
+class From:
+    """`FROM graph` or `FROM NAMED graph`"""
+
+    graph: NamedNode
+    named: bool = False
+
+
+@dataclass(frozen=True)
+class GroupKey:
+    """`expression` or `(expression AS ?alias)` in GROUP BY"""
+
+    expression: Expression
+    alias: Variable | None = None
+
+
+@dataclass(frozen=True)
+class OrderKey:
+    expression: Expression
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    """A query or the body of a sub-SELECT.
+
+    `prefixes` serve only to abbreviate what is shown. `base` is part of the meaning, because
+    `IRI()` resolves against it.
+    """
+
+    form: Form
+    where: Group
+    dataset: tuple[From, ...] = ()
+    group_by: tuple[GroupKey, ...] = ()
+    having: tuple[Expression, ...] = ()
+    order_by: tuple[OrderKey, ...] = ()
+    limit: int | None = None
+    offset: int | None = None
+    values: Values | None = None
+    prefixes: Mapping[str, str] = field(default_factory=dict, compare=False)
+    base: str | None = None
+
+
+Node: TypeAlias = (
+    Query
+    | Form
+    | Projection
+    | From
+    | GroupKey
+    | OrderKey
+    | Element
+    | Expression
+    | Exists
+    | Aggregate
+    | Function
+    | Path
+    | Term
+)
