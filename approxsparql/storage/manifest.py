@@ -1,0 +1,46 @@
+"""The one file of a database that is ever replaced. It names the parts that are current."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from approxsparql.errors import StorageError
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    revision: int = 0
+    store: str | None = None  # the name of a part; None until a first quad is written
+    model: str | None = None
+    prefixes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> list[str]:
+        return [part for part in (self.store, self.model) if part]
+
+    def to_json(self) -> bytes:
+        return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=2).encode() + b"\n"
+
+    @classmethod
+    def from_json(cls, content: bytes, source: Path) -> "Manifest":
+        try:
+            fields = json.loads(content)
+        except ValueError:
+            fields = None
+        match fields:
+            case {"format": int(version)} if version > FORMAT_VERSION:
+                raise StorageError(
+                    f"{source.parent} has format version {version}, and this approxsparql reads "
+                    f"up to version {FORMAT_VERSION}: upgrade approxsparql"
+                )
+            case {
+                "format": int(),
+                "revision": int(revision),
+                "store": str() | None as store,
+                "model": str() | None as model,
+                "prefixes": dict(prefixes),
+            }:
+                return cls(revision, store, model, prefixes)
+        raise StorageError(f"{source} is damaged: load the data into a new database")

@@ -1,0 +1,142 @@
+"""A database in a folder. A write goes to a copy of the store, so it never holds up a reader.
+
+Oxigraph's files are immutable, which makes the copy a handful of hard links. It also sidesteps
+Oxigraph's rule that a store must not be read by one process while another writes it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from pyoxigraph import Quad, Store
+
+from approxsparql.errors import StorageError
+from approxsparql.storage.changes import Change, Tally, apply
+from approxsparql.storage.folder import Folder
+from approxsparql.storage.journal import Journal
+from approxsparql.storage.manifest import Manifest
+from approxsparql.storage.snapshot import Snapshot
+
+# Inside a store's part:
+_OXIGRAPH = "oxigraph"
+_JOURNAL = "journal.json"
+
+
+class OnDisk:
+    def __init__(self, path: Path, lock_timeout: float, *, may_create: bool) -> None:
+        self._folder = Folder(path)
+        self._lock_timeout = lock_timeout
+        self._may_create = may_create
+        self._opened: tuple[Manifest, Snapshot] | None = None
+        with self._failing_to("open"):
+            self._last_seen = self._manifest()
+
+    @contextmanager
+    def reading(self) -> Iterator[Snapshot]:
+        with ExitStack() as pins:
+            with self._failing_to("read"):
+                snapshot = self._snapshot(self._pin_current(pins))
+            yield snapshot
+
+    def write(
+        self, added: Iterable[Quad], removed: Iterable[Quad], prefixes: Mapping[str, str]
+    ) -> Tally:
+        with self._failing_to("write"), self._folder.writing(self._lock_timeout) as manifest:
+            before = self._snapshot(manifest)
+            part = self._folder.new_part("store")
+            if manifest.store:
+                before.store.backup(part / _OXIGRAPH)
+            tally, change = _apply_and_close(part / _OXIGRAPH, added, removed)
+
+            after = replace(manifest, prefixes={**manifest.prefixes, **prefixes})
+            if tally:
+                journal = before.journal().followed_by(change)
+                (part / _JOURNAL).write_text(journal.to_json(), "utf-8")
+                after = replace(after, revision=manifest.revision + 1, store=part.name)
+                self._folder.commit(after, part)
+            elif after != manifest:
+                self._folder.commit(after)
+        return tally
+
+    def publish_model(self, save: Callable[[Path], None]) -> None:
+        with self._failing_to("write"), self._folder.writing(self._lock_timeout) as manifest:
+            part = self._folder.new_part("model")
+            save(part)
+            self._folder.commit(replace(manifest, model=part.name), part)
+
+    def _manifest(self) -> Manifest:
+        manifest = self._folder.manifest()
+        if manifest is None and not self._may_create:
+            raise StorageError(
+                f"there is no database at {self._folder.path}: create one with `approxsparql load`"
+            )
+        return manifest or Manifest()
+
+    def _pin_current(self, pins: ExitStack) -> Manifest:
+        """Pin first, check second: parts that are still current once pinned can't be deleted."""
+        manifest = self._last_seen
+        while True:
+            pinned = {part for part in manifest.parts if self._folder.pin(part, pins)}
+            current = self._last_seen = self._manifest()
+            if current == manifest:
+                break
+            pins.close()
+            manifest = current
+        # A lost model is for its loader to report: exact queries do without it.
+        if manifest.store and manifest.store not in pinned:
+            raise StorageError(
+                f"{self._folder.path} is damaged: {manifest.store} is missing or incomplete. "
+                "Load the data into a new database"
+            )
+        return manifest
+
+    def _snapshot(self, manifest: Manifest) -> Snapshot:
+        opened = self._opened
+        if opened is None or opened[0] != manifest:
+            opened = self._opened = (manifest, self._open(manifest))
+        return opened[1]
+
+    def _open(self, manifest: Manifest) -> Snapshot:
+        root = self._folder.path
+        model_folder = root / manifest.model if manifest.model else None
+        if manifest.store is None:
+            return Snapshot(Store(), manifest.revision, dict(manifest.prefixes), model_folder)
+        part = root / manifest.store
+        return Snapshot(
+            Store.read_only(str(part / _OXIGRAPH)),
+            manifest.revision,
+            dict(manifest.prefixes),
+            model_folder,
+            journal=cache(lambda: _read_journal(part / _JOURNAL)),
+        )
+
+    @contextmanager
+    def _failing_to(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, RuntimeError) as error:  # Oxigraph reports corruption as a RuntimeError
+            reason = getattr(error, "strerror", None) or error
+            raise StorageError(
+                f"can't {action} the database at {self._folder.path}: {reason}"
+            ) from error
+
+
+def _apply_and_close(
+    path: Path, added: Iterable[Quad], removed: Iterable[Quad]
+) -> tuple[Tally, Change | None]:
+    store = Store(path)
+    tally, change = apply(store, added, removed)
+    # The next copy leaves the write-ahead log behind, so nothing may live only there.
+    store.flush()
+    if tally and change is None:
+        store.optimize()
+    return tally, change
+
+
+def _read_journal(path: Path) -> Journal:
+    try:
+        return Journal.from_json(path.read_text("utf-8"))
+    except (OSError, ValueError, SyntaxError, LookupError, TypeError):
+        return Journal()  # it only saves work: without it, every change counts as a bulk change

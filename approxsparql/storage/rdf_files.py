@@ -1,0 +1,162 @@
+"""RDF files, as people save them, to quads and prefixes."""
+
+import bz2
+import codecs
+import gzip
+import hashlib
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, RdfFormat, Triple, parse
+
+from approxsparql.errors import DataError
+
+STANDARD_INPUT = "-"
+
+_FORMATS = {
+    ".ttl": RdfFormat.TURTLE,
+    ".nt": RdfFormat.N_TRIPLES,
+    ".nq": RdfFormat.N_QUADS,
+    ".trig": RdfFormat.TRIG,
+    ".n3": RdfFormat.N3,
+    ".rdf": RdfFormat.RDF_XML,
+    ".owl": RdfFormat.RDF_XML,
+    ".xml": RdfFormat.RDF_XML,
+    ".jsonld": RdfFormat.JSON_LD,
+    ".json": RdfFormat.JSON_LD,
+}
+_DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_CHUNK_BYTES = 1 << 20
+_SPOOL_BYTES = 64 << 20
+
+
+class RdfFiles:
+    """The quads of some files, parsed as they are iterated. `-` is standard input.
+
+    `graph` puts every quad into one graph: "default", or the IRI of a named one.
+    `prefixes` gains a file's prefixes when its last quad has been read.
+    """
+
+    def __init__(
+        self, files: Iterable[str | os.PathLike[str]], graph: str | NamedNode | None = None
+    ) -> None:
+        self.prefixes: dict[str, str] = {}
+        self._graph = _target_graph(graph)
+        # A mistake in the last file's name shows before the first file is parsed.
+        self._sources = [_Source(os.fspath(file)) for file in files]
+
+    def __iter__(self) -> Iterator[Quad]:
+        for source in self._sources:
+            with source.content() as (content, digest):
+                parser = parse(content, source.format, base_iri=source.base_iri)
+                yield from _restated(parser, digest, self._graph)
+                self.prefixes.update(parser.prefixes)
+
+
+class _Source:
+    def __init__(self, name: str) -> None:
+        self._path = None if name == STANDARD_INPUT else Path(name)
+        self._decompressor = None
+        if self._path is None:
+            self._name = "standard input"
+            self.format = RdfFormat.TRIG  # of which Turtle and N-Triples are subsets
+            self.base_iri = Path.cwd().as_uri().removesuffix("/") + "/"
+            return
+
+        self._name = name
+        with self._reporting_errors():
+            self._path.stat()
+        if self._path.is_dir():
+            raise DataError(f"{name} is a folder: name the RDF files in it")
+        stem, extension = self._path.stem, self._path.suffix.lower()
+        if extension in _DECOMPRESSORS:
+            self._decompressor = _DECOMPRESSORS[extension]
+            extension = Path(stem).suffix.lower()
+        if extension not in _FORMATS:
+            raise DataError(
+                f"{name}: can't tell the format from the name. Expected one of "
+                f"{' '.join(_FORMATS)}, with or without one of {' '.join(_DECOMPRESSORS)}"
+            )
+        self.format = _FORMATS[extension]
+        self.base_iri = self._path.resolve().as_uri()
+
+    @contextmanager
+    def content(self) -> Iterator[tuple[IO[bytes], str]]:
+        """The plain text and its digest. Blank nodes need the digest first, hence the copy."""
+        with self._reporting_errors(), ExitStack() as files:
+            if self._path is None:
+                stream = sys.stdin.buffer
+            else:
+                stream = files.enter_context((self._decompressor or open)(self._path, "rb"))
+            copy = files.enter_context(SpooledTemporaryFile(_SPOOL_BYTES))
+            digest = hashlib.sha256()
+            chunk = stream.read(_CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
+            while chunk:
+                digest.update(chunk)
+                copy.write(chunk)
+                chunk = stream.read(_CHUNK_BYTES)
+            copy.seek(0)
+            yield copy, digest.hexdigest()
+
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except SyntaxError as error:
+            if error.lineno is None:
+                raise DataError(f"{self._name}: {error.msg}") from error
+            reason = error.msg.partition(": ")[2]  # after Oxigraph's own wording of the position
+            raise DataError(
+                f"{self._name}, line {error.lineno}, column {error.offset}: {reason}"
+            ) from error
+        # Oxigraph raises MemoryError for a single term of more than 16 MB.
+        except (OSError, EOFError, MemoryError, lzma.LZMAError, zlib.error) as error:
+            reason = getattr(error, "strerror", None) or str(error)
+            raise DataError(f"can't read {self._name}: {reason}") from error
+
+
+def _target_graph(graph: str | NamedNode | None) -> NamedNode | DefaultGraph | None:
+    if not isinstance(graph, str):
+        return graph
+    try:
+        return DefaultGraph() if graph.lower() == "default" else NamedNode(graph)
+    except ValueError as error:
+        raise DataError(
+            f"the graph to load into is 'default' or an absolute IRI, not {graph!r}: {error}"
+        ) from error
+
+
+def _restated(
+    quads: Iterable[Quad], digest: str, graph: NamedNode | DefaultGraph | None
+) -> Iterator[Quad]:
+    """Move the quads to `graph`, and name blank nodes by the digest and their first occurrence.
+
+    Oxigraph's names are random. With these, the same file gives the same store and the same model.
+    """
+    names: dict[BlankNode, BlankNode] = {}
+
+    def rename(term: Any) -> Any:
+        if type(term) is Triple:
+            return Triple(*map(rename, term))
+        if type(term) is not BlankNode:
+            return term
+        if term not in names:
+            # Oxigraph stores a name of 32 hexadecimal digits as a number.
+            names[term] = BlankNode(f"b{digest[:23]}{len(names):08x}")
+        return names[term]
+
+    for quad in quads:
+        if "_:" in str(quad):  # much quicker than looking at its terms
+            quad = Quad(*map(rename, quad))
+        yield quad if graph is None else Quad(quad.subject, quad.predicate, quad.object, graph)

@@ -1,0 +1,29 @@
+"""What a reader sees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pyoxigraph import Store
+
+from approxsparql.storage.changes import Change
+from approxsparql.storage.journal import Journal
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The database after one finished write. It holds still inside `Storage.reading()` only."""
+
+    store: Store
+    revision: int = 0
+    prefixes: dict[str, str] = field(default_factory=dict)
+    # No two models ever share a folder name, so the path can key a cache of the loaded model.
+    model_folder: Path | None = None
+    # A function, because most readers never need the journal read from disk.
+    journal: Callable[[], Journal] = Journal
+
+    def changes_since(self, revision: int) -> Change | None:
+        """The net change since an earlier revision, or None if it is too large to be listed."""
+        if revision == self.revision:
+            return Change()
+        return self.journal().net_change(self.revision - revision)

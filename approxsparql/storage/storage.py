@@ -1,0 +1,71 @@
+"""The one door to a database, in memory or on disk."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from pyoxigraph import Quad
+
+from approxsparql.errors import StorageError
+from approxsparql.storage.changes import Tally
+from approxsparql.storage.in_memory import InMemory
+from approxsparql.storage.on_disk import OnDisk
+from approxsparql.storage.snapshot import Snapshot
+
+LOCK_TIMEOUT_SECONDS = 60.0
+
+
+class Storage:
+    """A graph, its prefixes and its current model. Threads may share one.
+
+    Without a path it lives in memory, and is always writable. With `write`, a folder that
+    does not exist yet reads as an empty database, and the first successful write creates it.
+    """
+
+    def __init__(
+        self, path: Path | None, write: bool = False, *, lock_timeout: float = LOCK_TIMEOUT_SECONDS
+    ) -> None:
+        self.path = path
+        self.writable = write or path is None
+        self._backend: InMemory | OnDisk | None = (
+            InMemory(lock_timeout)
+            if path is None
+            else OnDisk(path.absolute(), lock_timeout, may_create=write)
+        )
+
+    def reading(self) -> AbstractContextManager[Snapshot]:
+        """The last finished write, which no later one disturbs until the block ends."""
+        return self._open_backend().reading()
+
+    def write(
+        self,
+        added: Iterable[Quad],
+        removed: Iterable[Quad] = (),
+        prefixes: Mapping[str, str] | None = None,
+    ) -> Tally:
+        """Remove quads, then add quads: all of it, or nothing if an iterable raises.
+
+        `prefixes` is read after `added` is used up, so a parser may fill it as it goes.
+        """
+        return self._writable_backend().write(added, removed, {} if prefixes is None else prefixes)
+
+    def publish_model(self, save: Callable[[Path], None]) -> None:
+        """Have `save` fill a fresh folder, and make that the current model in one step."""
+        backend = self._writable_backend()
+        if not isinstance(backend, OnDisk):
+            raise StorageError("a database in memory has no folder to keep a model in")
+        backend.publish_model(save)
+
+    def close(self) -> None:
+        # Oxigraph has no close(): a store lets go of its files with its last reference.
+        self._backend = None
+
+    def _open_backend(self) -> InMemory | OnDisk:
+        if (backend := self._backend) is None:
+            raise StorageError("the database is closed")
+        return backend
+
+    def _writable_backend(self) -> InMemory | OnDisk:
+        if not self.writable:
+            raise StorageError(f"{self.path} is open for reading only: open it with write=True")
+        return self._open_backend()
