@@ -1,0 +1,163 @@
+"""What a query returns. A result is complete, and holds nothing of the database open."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeAlias, TypeVar
+
+import pyoxigraph
+from pyoxigraph import (
+    BlankNode,
+    Literal,
+    NamedNode,
+    QueryResultsFormat,
+    RdfFormat,
+    Triple,
+    Variable,
+)
+
+from approxsparql.errors import QueryError
+
+Term: TypeAlias = NamedNode | BlankNode | Literal | Triple
+
+SOLUTION_FORMATS = {
+    "json": QueryResultsFormat.JSON,
+    "csv": QueryResultsFormat.CSV,
+    "tsv": QueryResultsFormat.TSV,
+    "xml": QueryResultsFormat.XML,
+}
+GRAPH_FORMATS = {"turtle": RdfFormat.TURTLE, "ntriples": RdfFormat.N_TRIPLES}
+
+_Format = TypeVar("_Format")
+
+
+class Row:
+    """One solution. `row["name"]`, `row[Variable("name")]` and `row[0]` give a term or None."""
+
+    __slots__ = ("_columns", "_terms")
+
+    def __init__(self, columns: dict[str, int], terms: tuple[Term | None, ...]) -> None:
+        self._columns = columns
+        self._terms = terms
+
+    def __getitem__(self, key: str | int | Variable) -> Term | None:
+        if isinstance(key, int):
+            return self._terms[key]
+        # As in pyoxigraph, a variable that the query lacks is simply unbound.
+        column = self._columns.get(key if isinstance(key, str) else key.value)
+        return None if column is None else self._terms[column]
+
+    def __iter__(self) -> Iterator[Term | None]:
+        return iter(self._terms)
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Row) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.to_dict().items()))
+
+    def __repr__(self) -> str:
+        return f"<Row {' '.join(f'{name}={term}' for name, term in self.to_dict().items())}>"
+
+    def to_dict(self) -> dict[str, Term | None]:
+        return {name: self._terms[column] for name, column in self._columns.items()}
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """The rows of a SELECT query."""
+
+    variables: tuple[str, ...]
+    rows: list[tuple[Term | None, ...]]
+    notices: tuple[str, ...] = ()
+    likely: Sequence[bool] = ()  # for each row, whether it is a guess; empty for a plain query
+    score_columns: tuple[str, ...] = ()
+    prefixes: dict[str, str] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Row]:
+        columns = self._columns
+        return (Row(columns, terms) for terms in self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> Row:
+        return Row(self._columns, self.rows[index])
+
+    def serialize(self, format: str = "tsv") -> bytes:
+        """The rows as json, csv, tsv or xml."""
+        header = "\t".join(f"?{name}" for name in self.variables)
+        lines = ("\t".join(map(_tsv_field, row)) for row in self.rows)
+        return _convert_tsv([header, *lines], _pick(format, SOLUTION_FORMATS, "a SELECT"))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.variables)}
+
+
+@dataclass(frozen=True)
+class Boolean:
+    """The answer to an ASK query."""
+
+    value: bool
+    notices: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.value
+
+    def serialize(self, format: str = "tsv") -> bytes:
+        """The answer as json, csv, tsv or xml."""
+        answer = "true" if self.value else "false"
+        return _convert_tsv([answer], _pick(format, SOLUTION_FORMATS, "an ASK"))
+
+
+@dataclass(frozen=True)
+class Triples:
+    """The graph of a CONSTRUCT or DESCRIBE query."""
+
+    triples: list[Triple]
+    notices: tuple[str, ...] = ()
+    prefixes: dict[str, str] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Triple]:
+        return iter(self.triples)
+
+    def __len__(self) -> int:
+        return len(self.triples)
+
+    def serialize(self, format: str = "ntriples") -> bytes:
+        """The graph as turtle or ntriples."""
+        syntax = _pick(format, GRAPH_FORMATS, "a CONSTRUCT or DESCRIBE")
+        return pyoxigraph.serialize(self.triples, format=syntax) or b""
+
+
+Result: TypeAlias = Solutions | Boolean | Triples
+
+
+def _pick(name: str, formats: dict[str, _Format], query_form: str) -> _Format:
+    if name not in formats:
+        *others, last = formats
+        raise QueryError(
+            f"the result of {query_form} query can't be written as {name}: "
+            f"use {', '.join(others)} or {last}"
+        )
+    return formats[name]
+
+
+def _tsv_field(term: Term | None) -> str:
+    if term is None:
+        return ""
+    return f"<<( {term} )>>" if isinstance(term, Triple) else str(term)
+
+
+def _convert_tsv(lines: Iterable[str], format: QueryResultsFormat) -> bytes:
+    # pyoxigraph serialises only results that it made itself, so it gets ours through its parser.
+    text = "\n".join([*lines, ""])
+    try:
+        result = pyoxigraph.parse_query_results(text, QueryResultsFormat.TSV)
+        return result.serialize(format=format) or b""
+    except MemoryError as error:
+        raise QueryError("a row of more than 16 MB can't be written") from error
