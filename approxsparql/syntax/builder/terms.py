@@ -1,0 +1,87 @@
+"""Tokens to RDF terms, and the declarations that give names their meaning."""
+
+from lark import Token, v_args
+from pyoxigraph import BlankNode, Literal, NamedNode, Variable
+
+from approxsparql.syntax import iris
+from approxsparql.syntax.builder.rules import Rules, Written, query_names
+from approxsparql.syntax.diagnostics import Mistake, position_of
+from approxsparql.syntax.escapes import iri_content, string_content
+
+_LARGEST_COUNT = 2**63 - 1
+
+
+def numeric_literal(text: str) -> Literal:
+    if "e" in text or "E" in text:
+        return Literal(text, datatype=iris.XSD_DOUBLE)
+    return Literal(text, datatype=iris.XSD_DECIMAL if "." in text else iris.XSD_INTEGER)
+
+
+@v_args(inline=True)
+class TermRules(Rules):
+    def base_declaration(self, iri: Token) -> None:
+        query_names.get().base = self.iri(iri).value.value
+
+    def prefix_declaration(self, name: Token, iri: Token) -> None:
+        prefix, _, local = name.partition(":")
+        if local:
+            raise Mistake(f"a prefix ends at its colon: write '{prefix}:'", position_of(name))
+        query_names.get().prefixes[prefix] = self.iri(iri).value.value
+
+    def iri(self, token: Token) -> Written[NamedNode]:
+        try:
+            return Written(query_names.get().resolve(iri_content(token)), token)
+        except ValueError as error:
+            raise Mistake(str(error), position_of(token)) from None
+
+    def prefixed_name(self, token: Token) -> Written[NamedNode]:
+        try:
+            return Written(query_names.get().expand(token), token)
+        except ValueError as error:
+            raise Mistake(str(error), position_of(token)) from None
+
+    def rdf_type(self, token: Token) -> Written[NamedNode]:
+        return Written(iris.RDF_TYPE, token)
+
+    def nil(self, parenthesis: Token) -> Written[NamedNode]:
+        return Written(iris.RDF_NIL, parenthesis)
+
+    def variable(self, token: Token) -> Written[Variable]:
+        try:
+            return Written(Variable(token[1:]), token)
+        except ValueError:
+            raise Mistake(f"{token} is not a valid variable name", position_of(token)) from None
+
+    def blank_node(self, token: Token) -> Written[BlankNode]:
+        try:
+            return Written(BlankNode(token[2:]), token)
+        except ValueError:
+            raise Mistake(f"{token} is not a valid blank node label", position_of(token)) from None
+
+    def anonymous_node(self, bracket: Token) -> Written[BlankNode]:
+        return Written(query_names.get().fresh_blank_node(), bracket)
+
+    def string(self, token: Token) -> Written[Literal]:
+        return Written(Literal(string_content(token)), token)
+
+    def language_string(self, token: Token, tag: Token) -> Written[Literal]:
+        try:
+            return Written(Literal(string_content(token), language=tag[1:]), token)
+        except ValueError as error:
+            raise Mistake(f"{tag} is not a valid language tag: {error}", position_of(tag)) from None
+
+    def typed_literal(self, token: Token, datatype: Written[NamedNode]) -> Written[Literal]:
+        return Written(Literal(string_content(token), datatype=datatype.value), token)
+
+    def number(self, token: Token) -> Written[Literal]:
+        return Written(numeric_literal(token), token)
+
+    def boolean(self, token: Token) -> Written[Literal]:
+        return Written(Literal(token.lower(), datatype=iris.XSD_BOOLEAN), token)
+
+    def count(self, token: Token) -> int:
+        digits = token.lstrip("0") or "0"
+        # int() itself refuses thousands of digits.
+        if len(digits) > len(str(_LARGEST_COUNT)) or int(digits) > _LARGEST_COUNT:
+            raise Mistake(f"this number may be at most {_LARGEST_COUNT}", position_of(token))
+        return int(digits)

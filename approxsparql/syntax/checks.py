@@ -1,0 +1,131 @@
+"""The rules of the language that a grammar can't express."""
+
+from collections.abc import Iterable
+
+from pyoxigraph import BlankNode, Variable
+
+from approxsparql.syntax.diagnostics import Mistake
+from approxsparql.syntax.scope import grouping_variables, in_scope, is_grouped, walk
+from approxsparql.syntax.tree import (
+    Aggregate,
+    Approx,
+    Bind,
+    Filter,
+    Group,
+    Part,
+    Projection,
+    Query,
+    Select,
+    Triple,
+    Values,
+)
+
+_CHECKED = (Query, Group, Filter, Bind, Aggregate, Values, Approx)
+
+
+def check_query(query: Query) -> None:
+    """Raise a Mistake for the first rule that the query breaks."""
+    used_labels: set[BlankNode] = set()
+    for node in walk(query):
+        if not isinstance(node, _CHECKED):
+            continue
+        match node:
+            case Query():
+                _check_projections(node)
+                for key in node.group_by:
+                    _check_no_aggregate(key.expression.parts, "GROUP BY")
+            case Group():
+                _check_binds(node)
+                _check_blank_labels(node, used_labels)
+            case Filter():
+                _check_no_aggregate(node.expression.parts, "FILTER; use HAVING")
+            case Bind():
+                _check_no_aggregate(node.expression.parts, "BIND")
+            case Aggregate():
+                _check_no_aggregate(node.parts, "another aggregate")
+            case Values():
+                _check_columns(node)
+            case Approx():
+                _check_outputs(node)
+
+
+def _check_projections(query: Query) -> None:
+    if not isinstance(query.form, Select):
+        return
+    grouped = is_grouped(query)
+    if query.form.projections is None:
+        if grouped:
+            reason = "SELECT * can't be used with GROUP BY or an aggregate; list the columns"
+            raise Mistake(reason, query.form.position)
+        return
+
+    available = set(grouping_variables(query) if grouped else in_scope(query.where))
+    if query.values is not None:
+        available.update(query.values.variables)
+    for projection in query.form.projections:
+        if grouped:
+            _check_grouped(projection, available)
+        if projection.expression and projection.variable in available:
+            reason = f"AS needs a new variable, but {projection.variable} is already in use"
+            raise Mistake(reason, projection.position)
+        available.add(projection.variable)
+
+
+def _check_grouped(projection: Projection, available: set[Variable]) -> None:
+    parts = projection.expression.parts if projection.expression else (projection.variable,)
+    for part in parts:
+        if isinstance(part, Variable) and part not in available:
+            reason = f"{part} must be in GROUP BY, or within an aggregate such as SAMPLE({part})"
+            raise Mistake(reason, projection.position)
+
+
+def _check_no_aggregate(parts: Iterable[Part], place: str) -> None:
+    for part in parts:
+        if isinstance(part, Aggregate):
+            raise Mistake(f"the aggregate {part.name} can't be used in {place}", part.position)
+
+
+def _check_binds(group: Group) -> None:
+    if not any(isinstance(element, Bind) for element in group.elements):
+        return
+    bound: set[Variable] = set()
+    for element in group.elements:
+        if isinstance(element, Bind) and element.variable in bound:
+            reason = f"BIND needs a new variable, but {element.variable} is already in use"
+            raise Mistake(reason, element.position)
+        bound.update(in_scope(element))
+
+
+def _check_blank_labels(group: Group, used: set[BlankNode]) -> None:
+    """A label belongs to one basic graph pattern: a run of triples that only FILTERs interrupt."""
+    in_this_run: set[BlankNode] = set()
+    for element in group.elements:
+        if isinstance(element, Triple):
+            for term in (element.subject, element.object):
+                if isinstance(term, BlankNode) and term not in in_this_run:
+                    if term in used:
+                        reason = f"{term} is used in two basic graph patterns; make it a variable"
+                        raise Mistake(reason, element.position)
+                    used.add(term)
+                    in_this_run.add(term)
+        elif not isinstance(element, Filter):
+            in_this_run.clear()
+
+
+def _check_columns(values: Values) -> None:
+    seen: set[Variable] = set()
+    for variable in values.variables:
+        if variable in seen:
+            raise Mistake(f"VALUES lists {variable} twice", values.position)
+        seen.add(variable)
+
+
+def _check_outputs(approx: Approx) -> None:
+    """SCORE and WHY bind as BIND would at the end of the group."""
+    bound = set(in_scope(approx.group))
+    for keyword, variable in (("SCORE", approx.options.score), ("WHY", approx.options.why)):
+        if variable in bound:
+            reason = f"{keyword} needs a new variable, but {variable} is already in use"
+            raise Mistake(reason, approx.position)
+        if variable is not None:
+            bound.add(variable)
