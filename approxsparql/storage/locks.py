@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -27,7 +27,9 @@ def try_lock(file: BinaryIO, *, shared: bool = False) -> bool:
 
 
 @contextmanager
-def exclusive_lock(path: Path, timeout: float) -> Iterator[None]:
+def exclusive_lock(
+    path: Path, timeout: float, on_wait: Callable[[], None] | None = None
+) -> Iterator[None]:
     """Hold the lock file, creating it and its folder. Its holder may delete both."""
     deadline = time.monotonic() + timeout
     while True:
@@ -42,4 +44,7 @@ def exclusive_lock(path: Path, timeout: float) -> Iterator[None]:
                 f"{path.parent} is still being written after {timeout:g} s: "
                 "try again when the other command has finished"
             )
+        if on_wait:
+            on_wait()
+            on_wait = None
         time.sleep(_POLL_SECONDS)

@@ -63,6 +63,17 @@ class RdfFiles:
                 yield from _restated(parser, digest, self._graph)
                 self.prefixes.update(parser.prefixes)
 
+    def fingerprints(self) -> list[str]:
+        """For each file, its format and the digest of its bytes. Not for standard input."""
+        return [source.fingerprint() for source in self._sources]
+
+
+def base_iri_of(name: str) -> str:
+    """What a file's relative IRIs are relative to."""
+    if name == STANDARD_INPUT:
+        return Path.cwd().as_uri().removesuffix("/") + "/"
+    return Path(name).resolve().as_uri()
+
 
 class _Source:
     def __init__(self, name: str) -> None:
@@ -71,7 +82,7 @@ class _Source:
         if self._path is None:
             self._name = "standard input"
             self.format = RdfFormat.TRIG  # of which Turtle and N-Triples are subsets
-            self.base_iri = Path.cwd().as_uri().removesuffix("/") + "/"
+            self.base_iri = base_iri_of(name)
             return
 
         self._name = name
@@ -89,7 +100,11 @@ class _Source:
                 f"{' '.join(_FORMATS)}, with or without one of {' '.join(_DECOMPRESSORS)}"
             )
         self.format = _FORMATS[extension]
-        self.base_iri = self._path.resolve().as_uri()
+        self.base_iri = base_iri_of(name)
+
+    def fingerprint(self) -> str:
+        with self._reporting_errors(), Path(self._name).open("rb") as file:
+            return f"{self.format.name} {hashlib.file_digest(file, 'sha256').hexdigest()}"
 
     @contextmanager
     def content(self) -> Iterator[tuple[IO[bytes], str]]:
