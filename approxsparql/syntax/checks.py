@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pyoxigraph import BlankNode, Variable
 
 from approxsparql.syntax.diagnostics import Mistake
+from approxsparql.syntax.limits import check_chain
 from approxsparql.syntax.scope import grouping_variables, in_scope, is_grouped, walk
 from approxsparql.syntax.tree import (
     Aggregate,
@@ -16,19 +17,19 @@ from approxsparql.syntax.tree import (
     Projection,
     Query,
     Select,
+    Term,
     Triple,
     Values,
 )
-
-_CHECKED = (Query, Group, Filter, Bind, Aggregate, Values, Approx)
 
 
 def check_query(query: Query) -> None:
     """Raise a Mistake for the first rule that the query breaks."""
     used_labels: set[BlankNode] = set()
     for node in walk(query):
-        if not isinstance(node, _CHECKED):
+        if isinstance(node, Term):
             continue
+        check_chain(node)
         match node:
             case Query():
                 _check_projections(node)

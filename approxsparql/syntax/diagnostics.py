@@ -87,18 +87,22 @@ def unexpected(text: str, offset: int | None, acceptable: Set[str], grammar: Lar
         reason = f"{word.upper()} starts an update, but a query is needed here"
         return Mistake(f"{reason}: SELECT, CONSTRUCT, ASK or DESCRIBE", position)
     found = repr(word if len(word) <= 40 else word[:40] + "…")
-    return Mistake(f"expected {expected}, but found {found}{_hint(word, acceptable)}", position)
+    hint = _hint(word, text[offset + len(word) :], acceptable)
+    return Mistake(f"expected {expected}, but found {found}{hint}", position)
 
 
-def _hint(word: str, acceptable: Set[str]) -> str:
+def _hint(word: str, rest: str, acceptable: Set[str]) -> str:
     if word in ('"', "'") and "STRING" in acceptable:
         return "; this string is never closed"
     if word.startswith("<") and "LESS" in acceptable:
         return "; that reads as an IRI, so put a space after '<' to compare"
     if word.startswith("<") and "IRI" in acceptable:
         return """; an IRI ends with '>', and holds no space and none of <"{}|^`"""
-    if word.isalpha() and "UNARY" in acceptable:
-        return "; SPARQL has no function of that name"
+    if word.isidentifier() and rest.startswith("("):
+        if "UNARY" in acceptable:
+            return "; SPARQL 1.1 has no function of that name"
+        if "REDUCED" in acceptable or {"VARIABLE", "OPEN_PARENTHESIS", "WHERE"} <= acceptable:
+            return f"; a computed column is written ({word}(…) AS ?name)"
     return ""
 
 

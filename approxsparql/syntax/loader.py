@@ -18,25 +18,25 @@ _GRAMMAR = Path("grammar", "approxsparql.lark")
 
 @functools.cache
 def shared_parser() -> lark.Lark:
-    # Lark's cache is a pickle, so it must not lie where another user could write it.
+    # Lark saves a pickle, so it must not lie where another user could write it.
     return load_parser(platformdirs.user_cache_path("approxsparql", appauthor=False) / "grammar")
 
 
 def load_parser(cache_folder: Path) -> lark.Lark:
+    """A cache that is missing, damaged or unwritable costs time, and nothing else."""
     grammar = _grammar_text()
     identity = f"{grammar}{lark.__version__}{sys.version_info[:2]}"
     cache = cache_folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.pickle"
+    # A damaged pickle may raise anything.
+    with contextlib.suppress(Exception), cache.open("rb") as file:
+        return lark.Lark.load(file)
+
+    parser = lark.Lark(
+        grammar, start="query_unit", parser="lalr", lexer="contextual", transformer=TreeBuilder()
+    )
     with contextlib.suppress(OSError):
-        if cache.exists():
-            return _parser(grammar, cache)
-        cache_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Lark writes in place; a rename keeps processes that start together from mixing files.
-        with tempfile.TemporaryDirectory(dir=cache_folder) as staging:
-            draft = Path(staging, cache.name)
-            parser = _parser(grammar, draft)
-            draft.replace(cache)
-            return parser
-    return _parser(grammar, None)
+        _save(parser, cache)
+    return parser
 
 
 def _grammar_text() -> str:
@@ -46,12 +46,11 @@ def _grammar_text() -> str:
     return path.read_text(encoding="utf-8")
 
 
-def _parser(grammar: str, cache: Path | None) -> lark.Lark:
-    return lark.Lark(
-        grammar,
-        start="query_unit",
-        parser="lalr",
-        lexer="contextual",
-        transformer=TreeBuilder(),
-        cache=str(cache) if cache else False,
-    )
+def _save(parser: lark.Lark, cache: Path) -> None:
+    """Lark's own `cache` option writes in place, where two processes could mix their files."""
+    cache.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache.parent) as staging:
+        draft = Path(staging, cache.name)
+        with draft.open("wb") as file:
+            parser.save(file)
+        draft.replace(cache)

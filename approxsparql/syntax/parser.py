@@ -7,13 +7,10 @@ from lark import UnexpectedCharacters, UnexpectedToken
 from approxsparql.syntax.builder.rules import query_names
 from approxsparql.syntax.checks import check_query
 from approxsparql.syntax.diagnostics import Mistake, position_at, position_of, unexpected
+from approxsparql.syntax.limits import MAX_NESTING
 from approxsparql.syntax.loader import shared_parser
 from approxsparql.syntax.names import Names
 from approxsparql.syntax.tree import Query
-
-# Code that recurses over the tree then stays far from Python's limit, and Oxigraph, which
-# crashes at a depth of several hundred, from the end of its stack.
-MAX_NESTING = 64
 
 _NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Variable
+from pyoxigraph import Literal, NamedNode, Variable
 
 from approxsparql.syntax.tree import (
     Aggregate,
@@ -33,17 +33,16 @@ from approxsparql.syntax.tree import (
     Sequence,
     Service,
     SubSelect,
+    Term,
     Triple,
     Union,
     Values,
 )
 
-_TERMS = (NamedNode, Variable, Literal, BlankNode)
-
 
 def children(node: Node) -> tuple[Node, ...]:
     """The nodes directly beneath, terms included, in the order that they are written."""
-    if isinstance(node, _TERMS):
+    if isinstance(node, Term):
         return ()
     match node:
         case Triple():
@@ -149,7 +148,7 @@ def certain(node: Node) -> tuple[Variable, ...]:
 
 def is_grouped(query: Query) -> bool:
     """Whether the query has GROUP BY, or an aggregate that makes one group of all rows."""
-    projections = query.form.projections or () if isinstance(query.form, Select) else ()
+    projections = (query.form.projections or ()) if isinstance(query.form, Select) else ()
     expressions = (
         *(projection.expression for projection in projections if projection.expression),
         *query.having,
