@@ -1,0 +1,106 @@
+import re
+
+import pytest
+
+from approxsparql.errors import Position, QuerySyntaxError
+from approxsparql.syntax.parser import parse_query
+
+
+def refusal(text, **arguments):
+    with pytest.raises(QuerySyntaxError) as raised:
+        parse_query(text, **arguments)
+    return raised.value
+
+
+def test_an_error_shows_the_line_a_caret_and_what_was_expected():
+    assert str(refusal("SELECT * {\r\n\t?s ?p }\r\n")).splitlines() == [
+        "line 2, column 8: expected a variable, an IRI or a literal, but found '}'",
+        "   ?s ?p }",
+        "         ^",
+    ]
+
+
+def test_of_a_long_line_only_the_part_around_the_caret_is_shown():
+    filler = "?s ?p ?o . " * 100
+    _, line, caret = str(refusal(f"ASK {{ {filler} % {filler} }}")).splitlines()
+    assert len(line) < 110
+    assert line[caret.index("^")] == "%"
+
+
+# ▸ marks where the caret must point.
+@pytest.mark.parametrize(
+    ("marked", "reason"),
+    [
+        ("▸", "PREFIX or SELECT, but the query ends here"),
+        ("ASK { ?s ?p ?o▸ \n", "but the query ends here"),
+        ("ASK { ?s ▸}", "expected a predicate, but found '}'"),
+        ("ASK { ?s ?p ?o ▸?a ?b ?c }", "expected ',', '.', ';'"),
+        ("ASK { FILTER(1 + ▸) }", "expected an expression,"),
+        ("ASK { FILTER(STR(?a▸, ?b)) }", "expected ')', but found ','"),
+        ("ASK { FILTER(▸length(?a)) }", "no function of that name"),
+        ("ASK { FILTER(?a▸<?b&&?c>1) }", "put a space after '<'"),
+        ("SELECT ?s ▸COUNT(?o) {}", "(COUNT(…) AS ?name)"),
+        ("ASK { ?s ?p ▸'open }", "never closed"),
+        ("PREFIX : <urn:>\n▸insert data {}", "INSERT starts an update"),
+        ("PREFIX ▸a:b <urn:> ASK {}", "write 'a:'"),
+        ("ASK { ?s ▸ex:p ?o }", "the prefix 'ex:' is not declared"),
+        ("ASK { ▸SERVICEm:x {} }", "SERVICEm:"),
+        ("ASK { ?s ▸<p> ?o }", "the query has no BASE"),
+        ("ASK { ?s ▸<urn:a b> ?o }", "holds no space"),
+        ("ASK { ?s ▸<urn:%zz> ?o }", "<urn:%zz> is not a valid IRI"),
+        (r"BASE <http://a/> ASK { ?s ▸<a\u003E> ?o }", "is not a valid IRI"),
+        ("ASK { ?s ?p '''a\nb▸\\d''' }", r"\d is not an escape"),
+        (r"ASK { ?s ?p 'a▸\U00110000' }", "not a Unicode character"),
+        ("ASK { ?s ?p '▸\udcff' }", "not valid Unicode"),
+        ("ASK { ?s ?p 'a'▸@abcdefghi }", "not a valid language tag"),
+        ("ASK { ?s ?p ▸?a×b }", "not a valid variable name"),
+        ("ASK { ?s ?p ▸_:a×b }", "not a valid blank node label"),
+        ("ASK {} LIMIT ▸" + "9" * 20, "may be at most"),
+        ("CONSTRUCT { ▸?s a+ ?o } {}", "can't hold a property path"),
+        ("ASK { VALUES (?a ?b) { (1 2) ▸(1) } }", "each variable: 2, not 1"),
+        ("ASK { ▸VALUES (?a ?a) {} }", "lists ?a twice"),
+        ("ASK { ?s ?p ?o ▸BIND(1 AS ?o) }", "BIND needs a new variable"),
+        ("SELECT (1 AS ▸?o) { ?s ?p ?o }", "AS needs a new variable"),
+        ("SELECT ▸?o { ?s ?p ?o } GROUP BY ?s", "?o must be in GROUP BY"),
+        ("SELECT ▸?score (COUNT(*) AS ?n) APPROX { ?s ?p ?o }", "?score must be in GROUP BY"),
+        ("ASK { ▸SELECT * {} GROUP BY ?s }", "SELECT * can't be used"),
+        ("ASK { FILTER(▸COUNT(*) > 1) }", "use HAVING"),
+        ("SELECT (SUM(▸COUNT(*)) AS ?n) {}", "in another aggregate"),
+        ("ASK { _:a ?p ?o APPROX { ▸_:a ?p ?o } }", "_:a is used in two basic graph patterns"),
+        ("ASK APPROX ▸?s ?p ?o", "expected '{', METHOD, MIN, SCORE, TOP or WHY"),
+        ("ASK APPROX TOP ▸-1 {}", "expected a whole number or ALL"),
+        ("ASK APPROX TOP 1 PER ▸{}", "expected a variable,"),
+        ("ASK APPROX TOP 1 MIN 0 ▸top ALL {}", "has TOP twice"),
+        ("ASK APPROX MIN ▸1.01 {}", "from 0 to 1, not 1.01"),
+        ("ASK APPROX MIN ▸-0.1 {}", "from 0 to 1, not -0.1"),
+        ("ASK APPROX METHOD ▸GQE {}", "expected MPQE"),
+        ("ASK ▸APPROX SCORE ?s { ?s ?p ?o }", "SCORE needs a new variable"),
+        ("ASK ▸APPROX SCORE ?v WHY ?v {}", "WHY needs a new variable"),
+    ],
+)
+def test_the_reason_and_its_position(marked, reason):
+    before, _, after = marked.partition("▸")
+    lines = before.split("\n")
+    error = refusal(before + after)
+    assert reason in str(error).splitlines()[0]
+    assert error.position == Position(len(lines), len(lines[-1]) + 1)
+
+
+def test_a_bad_base_iri_is_blamed_on_the_argument():
+    assert "given with the query" in str(refusal("ASK {}", base_iri="no iri"))
+
+
+def test_whatever_is_expected_is_put_in_few_plain_words():
+    words = """
+        BASE <urn:> PREFIX : <urn:> SELECT DISTINCT ?s ( GROUP_CONCAT ( DISTINCT ?o ; SEPARATOR =
+        ',' ) AS ?all ) FROM NAMED :g WHERE { ?s ^ :p / ! ( a | ^ :q ) * [ ?p ( 1 'a' ^^ :t ) ] ,
+        _:b ; . APPROX TOP 1 PER ?s MIN 0.5 SCORE ?v METHOD MPQE { } UNION { } VALUES ( ?a ) { (
+        UNDEF ) } SERVICE SILENT :s { } FILTER ( - ?a * 2 NOT IN ( :f ( 1 ) ) || NOT EXISTS { } )
+        } GROUP BY ?s HAVING BOUND ( ?s ) ORDER BY DESC ( ?s ) LIMIT 1 OFFSET 1
+    """
+    tokens = words.split()
+    for count in range(len(tokens) + 1):
+        message = str(refusal(" ".join([*tokens[:count], "%"]))).splitlines()[0]
+        expected = re.search("expected (.*), but found '%'", message)[1]
+        assert len(expected) < 120
+        assert not re.search(r"[_\\$]|LPAR|BRACE|ANON|[A-Z]ARY", expected), message
