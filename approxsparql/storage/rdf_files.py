@@ -8,13 +8,23 @@ import lzma
 import os
 import sys
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
-from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, RdfFormat, Triple, parse
+from pyoxigraph import (
+    BlankNode,
+    DefaultGraph,
+    NamedNode,
+    Quad,
+    QuadParser,
+    RdfFormat,
+    Triple,
+    parse,
+)
 
 from approxsparql.errors import DataError
 
@@ -58,8 +68,7 @@ class RdfFiles:
 
     def __iter__(self) -> Iterator[Quad]:
         for source in self._sources:
-            with source.content() as (content, digest):
-                parser = parse(content, source.format, base_iri=source.base_iri)
+            with source.parsing() as (parser, digest):
                 yield from _restated(parser, digest, self._graph)
                 self.prefixes.update(parser.prefixes)
 
@@ -81,8 +90,8 @@ class _Source:
         self._decompressor = None
         if self._path is None:
             self._name = "standard input"
-            self.format = RdfFormat.TRIG  # of which Turtle and N-Triples are subsets
-            self.base_iri = base_iri_of(name)
+            self._format = RdfFormat.TRIG  # of which Turtle and N-Triples are subsets
+            self._base_iri = base_iri_of(name)
             return
 
         self._name = name
@@ -99,46 +108,77 @@ class _Source:
                 f"{name}: can't tell the format from the name. Expected one of "
                 f"{' '.join(_FORMATS)}, with or without one of {' '.join(_DECOMPRESSORS)}"
             )
-        self.format = _FORMATS[extension]
-        self.base_iri = base_iri_of(name)
+        self._format = _FORMATS[extension]
+        self._base_iri = base_iri_of(name)
 
     def fingerprint(self) -> str:
         with self._reporting_errors(), Path(self._name).open("rb") as file:
-            return f"{self.format.name} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+            return f"{self._format.name} {hashlib.file_digest(file, 'sha256').hexdigest()}"
 
     @contextmanager
-    def content(self) -> Iterator[tuple[IO[bytes], str]]:
-        """The plain text and its digest. Blank nodes need the digest first, hence the copy."""
-        with self._reporting_errors(), ExitStack() as files:
-            if self._path is None:
-                stream = sys.stdin.buffer
-            else:
-                stream = files.enter_context((self._decompressor or open)(self._path, "rb"))
-            copy = files.enter_context(SpooledTemporaryFile(_SPOOL_BYTES))
-            digest = hashlib.sha256()
+    def parsing(self) -> Iterator[tuple[QuadParser, str]]:
+        """A parser, and the digest of its text. Blank nodes need that first, hence the copy."""
+        with self._reporting_errors(), SpooledTemporaryFile(_SPOOL_BYTES) as text:
+            digest = self._copy_plain_text(text)
+            try:
+                yield self._parse(text), digest
+            except SyntaxError as error:
+                raise DataError(self._describe(error, text)) from error
+
+    def _copy_plain_text(self, copy: IO[bytes]) -> str:
+        digest = hashlib.sha256()
+        with self._open() as stream:
             chunk = stream.read(_CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
             while chunk:
                 digest.update(chunk)
                 copy.write(chunk)
                 chunk = stream.read(_CHUNK_BYTES)
-            copy.seek(0)
-            yield copy, digest.hexdigest()
+        copy.seek(0)
+        return digest.hexdigest()
+
+    def _open(self) -> AbstractContextManager[IO[bytes]]:
+        if self._path is None:
+            return nullcontext(sys.stdin.buffer)
+        return (self._decompressor or open)(self._path, "rb")
+
+    def _parse(self, text: Any) -> QuadParser:
+        return parse(text, self._format, base_iri=self._base_iri)
+
+    def _describe(self, error: SyntaxError, text: IO[bytes]) -> str:
+        if error.lineno is not None:
+            reason = error.msg.partition(": ")[2]  # after Oxigraph's own wording of the position
+            return f"{self._name}, line {error.lineno}, column {error.offset}: {reason}"
+        # The RDF/XML parser knows no positions, so see how many lines it takes to fail.
+        text.seek(0)
+        lines = _LineByLine(text)
+        with suppress(SyntaxError):
+            deque(self._parse(lines), maxlen=0)
+        return f"{self._name}, line {lines.current}: {error.msg}"
 
     @contextmanager
     def _reporting_errors(self) -> Iterator[None]:
         try:
             yield
-        except SyntaxError as error:
-            if error.lineno is None:
-                raise DataError(f"{self._name}: {error.msg}") from error
-            reason = error.msg.partition(": ")[2]  # after Oxigraph's own wording of the position
-            raise DataError(
-                f"{self._name}, line {error.lineno}, column {error.offset}: {reason}"
-            ) from error
         # Oxigraph raises MemoryError for a single term of more than 16 MB.
         except (OSError, EOFError, MemoryError, lzma.LZMAError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or str(error)
             raise DataError(f"can't read {self._name}: {reason}") from error
+
+
+class _LineByLine:
+    """A file that gives its reader no more than a line at a time, and counts."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.current = 1
+        self._file = file
+        self._line_ended = False
+
+    def read(self, size: int) -> bytes:
+        piece = self._file.readline(size)
+        if piece:
+            self.current += self._line_ended
+            self._line_ended = piece.endswith(b"\n")
+        return piece
 
 
 def _target_graph(graph: str | NamedNode | None) -> NamedNode | DefaultGraph | None:

@@ -104,7 +104,7 @@ def test_blank_nodes_depend_on_the_content_alone(file):
         ("g.ttl", TURTLE + b"e:s e:p .", r"g\.ttl, line 3, column 9: \. is not a valid"),
         ("g.ttl", TURTLE.decode().encode("latin-1"), r"g\.ttl, line 2, .*UTF-8"),
         ("g.jsonld", b'{\n"a":}', r"g\.jsonld, line 2"),
-        ("g.rdf", b"<html></html>", r"g\.rdf: "),
+        ("g.rdf", b"<a:A xmlns:a='urn:'>\n\n<a:p></a:q>\n</a:A>\n", r"g\.rdf, line 3: "),
         ("g.csv", b"", r"g\.csv: can't tell the format.*\.ttl"),
         ("g.gz", b"", r"g\.gz: can't tell the format"),
     ],
