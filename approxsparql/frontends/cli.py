@@ -1,0 +1,231 @@
+"""The `approxsparql` command. Each subcommand parses, calls the database once, and shows."""
+
+import io
+import os
+import sys
+from enum import StrEnum
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+import approxsparql
+from approxsparql.database import Database
+from approxsparql.errors import ApproxSparqlError
+from approxsparql.frontends.data_cache import open_cached
+from approxsparql.frontends.messages import counted, show, tell_error, tell_notices
+from approxsparql.frontends.output import Format, write_result
+from approxsparql.frontends.progress import showing_progress
+from approxsparql.frontends.query_file import QueryFile
+from approxsparql.frontends.watchdog import EXIT_INTERRUPTED, ending_process_when_stopped
+from approxsparql.storage.rdf_files import STANDARD_INPUT
+
+EXIT_FAILED = 1
+EXIT_BROKEN_PIPE = 141  # as if ended by SIGPIPE
+
+
+class _TranslatingErrors(TyperGroup):
+    """The one place where a failure becomes a message and an exit status."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # the reader has seen enough, as `head` does, and wants no message
+            _discard_output()
+            raise typer.Exit(EXIT_BROKEN_PIPE) from None
+        except KeyboardInterrupt:
+            tell_error("interrupted")
+            raise typer.Exit(EXIT_INTERRUPTED) from None
+        except ApproxSparqlError as error:
+            tell_error(error)
+        except MemoryError:
+            tell_error("out of memory")
+        except OSError as error:
+            _discard_output()
+            tell_error(f"{error.filename}: {error.strerror}" if error.filename else error)
+        raise typer.Exit(EXIT_FAILED)
+
+
+def _discard_output() -> None:
+    """Keep Python from failing on the same output again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+app = typer.Typer(
+    cls=_TranslatingErrors,
+    help="SPARQL that also returns the likely answers, each with a probability.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+def _positive(seconds: float | None) -> float | None:
+    if seconds is not None and not seconds > 0:
+        raise typer.BadParameter("it must be more than 0")
+    return seconds
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        show(f"approxsparql {version('approxsparql')}")
+        raise typer.Exit
+
+
+DbOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help="The database's folder. Default: $APPROXSPARQL_DB, else ./approxsparql.db.",
+    ),
+]
+DataOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FILE",
+        help="An RDF file to use in place of a database: loaded and trained on at first use, "
+        "then cached. May be repeated.",
+    ),
+]
+QueryArgument = Annotated[
+    str, typer.Argument(metavar="FILE", help="The query's file, or - for standard input.")
+]
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def load(
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="RDF files, or - for standard input.")
+    ],
+    db: DbOption = None,
+    graph: Annotated[
+        str | None,
+        typer.Option(
+            metavar="default|IRI", help="Put everything into this graph, whatever the files say."
+        ),
+    ] = None,
+) -> None:
+    """Add RDF files to a database, creating it if need be."""
+    folder = _folder(db)
+    with approxsparql.open(folder, write=True) as database:
+        added = database.load(*files, graph=graph)
+    show(f"Added {counted(added, 'triple')} to {folder}")
+
+
+@app.command()
+def train(
+    db: DbOption = None,
+    device: Annotated[Device, typer.Option(help="Where to train.")] = Device.AUTO,
+    seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one model.")] = 0,
+    time_budget: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", callback=_positive, help="Aim to finish in this time."),
+    ] = None,
+    validation: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="True facts that the database lacks, to stop and calibrate on."
+        ),
+    ] = None,
+    missing_rate: Annotated[
+        float,
+        typer.Option(metavar="SHARE", help="The share of true facts that scores suppose missing."),
+    ] = 0.1,
+) -> None:
+    """Learn a model from the default graph, for APPROX queries."""
+    folder = _folder(db)
+    approxsparql.open(folder).close()  # to a writer, a mistyped folder would be an empty database
+    with approxsparql.open(folder, write=True) as database, showing_progress() as progress:
+        report = database.train(
+            device=device.value,
+            seed=seed,
+            time_budget=time_budget,
+            validation=validation,
+            missing_rate=missing_rate,
+            progress=progress,
+        )
+    show(report)
+    tell_notices(report.notices)
+
+
+@app.command()
+def query(
+    file: QueryArgument,
+    db: DbOption = None,
+    data: DataOption = None,
+    format: Annotated[
+        Format | None,
+        typer.Option(help="Default: a table on a terminal, and tsv or ntriples in a pipe."),
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", callback=_positive, help="Stop the query after this time."),
+    ] = None,
+) -> None:
+    """Run a SPARQL query, with or without APPROX."""
+    source, database = _open_for(file, db, data)
+    with database:
+        with ending_process_when_stopped(timeout):
+            result = database.query(source.text, base_iri=source.base_iri)
+        try:
+            write_result(result, format, database.labels)
+        finally:
+            tell_notices(result.notices)
+
+
+@app.command()
+def explain(file: QueryArgument, db: DbOption = None, data: DataOption = None) -> None:
+    """Show the steps that a query would take."""
+    source, database = _open_for(file, db, data)
+    with database, ending_process_when_stopped(timeout=None):
+        plan = database.explain(source.text, base_iri=source.base_iri)
+    show(plan)
+
+
+@app.command()
+def info(db: DbOption = None) -> None:
+    """Describe a database and its model."""
+    with approxsparql.open(_folder(db)) as database:
+        show(database.info())
+
+
+def _folder(db: Path | None) -> Path:
+    return db or Path(os.environ.get("APPROXSPARQL_DB") or "approxsparql.db")
+
+
+def _open_for(file: str, db: Path | None, data: list[str] | None) -> tuple[QueryFile, Database]:
+    if data and db:
+        raise typer.BadParameter("give either --data or --db, not both")
+    if data and file == STANDARD_INPUT and STANDARD_INPUT in data:
+        raise typer.BadParameter("the query and the data can't both come from standard input")
+    source = QueryFile.read(file)
+    if not data:
+        return source, approxsparql.open(_folder(db))
+    # Asking an empty database reports a broken query before any time is spent on the data.
+    needs_model = approxsparql.open().needs_model(source.text, base_iri=source.base_iri)
+    return source, open_cached(data, trained=needs_model)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label that the locale can't spell
+    app(prog_name="approxsparql")

@@ -1,0 +1,89 @@
+"""A result as a table for people. Every cell is a `Text`, so nothing in it is read as markup."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
+
+from pyoxigraph import BlankNode, Literal, NamedNode
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from approxsparql.execution.results import Boolean, Result, Solutions, Term, Triples
+from approxsparql.frontends.messages import counted, printable_line
+from approxsparql.frontends.notation import Notation, score_text
+
+Labeller = Callable[[Iterable[Term]], Mapping[Term, str]]
+
+_LIKELY_MARK = "~"
+_LIKELY_STYLE = "yellow"
+_LONGEST_LABEL = 60
+
+
+def table_of(result: Result, labeller: Labeller, max_rows: int | None = None) -> RenderableType:
+    match result:
+        case Boolean():
+            return Text("true" if result else "false")
+        case Triples():
+            rows = [tuple(triple) for triple in result]
+            columns = ("subject", "predicate", "object")
+            solutions = Solutions(columns, rows, prefixes=result.prefixes)
+            total = counted(len(result), "triple")
+        case Solutions():
+            solutions, total = result, _count_rows(result)
+    if max_rows is not None and len(solutions) > max_rows:
+        total += f"; the first {max_rows:,} are shown, and --format table shows all"
+    footer = Text(total, style="dim")
+    return Group(_grid(solutions, labeller, max_rows), footer) if solutions.variables else footer
+
+
+def _count_rows(solutions: Solutions) -> str:
+    if not solutions.likely:
+        return counted(len(solutions), "row")
+    likely = sum(solutions.likely)
+    exact = counted(len(solutions) - likely, "exact row")
+    return f"{exact}, {counted(likely, 'likely row')}" + (f" ({_LIKELY_MARK})" if likely else "")
+
+
+def _grid(solutions: Solutions, labeller: Labeller, max_rows: int | None) -> Table:
+    rows = solutions.rows[:max_rows]
+    likely = list(solutions.likely[:max_rows]) or [False] * len(rows)
+    is_score = [name in solutions.score_columns for name in solutions.variables]
+    notation = Notation(solutions.prefixes)
+    labels = labeller(
+        {term for row in rows for term in row if isinstance(term, NamedNode | BlankNode)}
+    )
+
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, border_style="dim")
+    if marked := any(likely):
+        table.add_column(no_wrap=True)
+    for name, score in zip(solutions.variables, is_score, strict=True):
+        table.add_column(
+            Text(name), overflow="fold", no_wrap=score, justify="right" if score else "left"
+        )
+
+    # A rule parts the exact rows from the likely ones, unless ORDER BY has mixed them.
+    turns = [index for index, (a, b) in enumerate(pairwise(likely)) if a != b]
+    for index, (row, guessed) in enumerate(zip(rows, likely, strict=True)):
+        cells = [Text(_LIKELY_MARK if guessed else "")] if marked else []
+        for term, score in zip(row, is_score, strict=True):
+            cells.append(_score_cell(term) if score else _term_cell(term, notation, labels))
+        table.add_row(
+            *cells, style=_LIKELY_STYLE if guessed else None, end_section=turns == [index]
+        )
+    return table
+
+
+def _score_cell(term: Term | None) -> Text:
+    return Text(score_text(float(term.value)) if isinstance(term, Literal) else "")
+
+
+def _term_cell(term: Term | None, notation: Notation, labels: Mapping[Term, str]) -> Text:
+    if term is None:
+        return Text()
+    name, label = notation.term(term), labels.get(term)
+    if not label or name.endswith(f":{label}"):
+        return Text(name)
+    if len(label) > _LONGEST_LABEL:
+        label = label[: _LONGEST_LABEL - 3] + "..."
+    return Text.assemble(name, (f" ({printable_line(label)})", "dim"))
