@@ -56,6 +56,10 @@ class Storage:
             raise StorageError("a database in memory has no folder to keep a model in")
         backend.publish_model(save)
 
+    def require_writable(self) -> None:
+        if not self.writable:
+            raise StorageError(f"{self.path} is open for reading only: open it with write=True")
+
     def close(self) -> None:
         # Oxigraph has no close(): a store lets go of its files with its last reference.
         self._backend = None
@@ -66,6 +70,5 @@ class Storage:
         return backend
 
     def _writable_backend(self) -> InMemory | OnDisk:
-        if not self.writable:
-            raise StorageError(f"{self.path} is open for reading only: open it with write=True")
+        self.require_writable()
         return self._open_backend()

@@ -1,0 +1,66 @@
+"""The model that goes with a snapshot of the database."""
+
+from pathlib import Path
+
+import pyoxigraph as ox
+
+from approxsparql.errors import ModelError
+from approxsparql.model import archive
+from approxsparql.model.model import Model
+from approxsparql.model.report import ROUGH_SCORES
+from approxsparql.storage import Snapshot
+
+WithNotices = tuple[Model, tuple[str, ...]]
+
+
+class CurrentModel:
+    """Loads a model once, and again when another replaces it. Each cache is swapped whole, so
+    threads may share one."""
+
+    def __init__(self) -> None:
+        self._trained: tuple[Path | None, Model | None] = None, None
+        self._caught_up: tuple[Model, int, WithNotices] | None = None
+
+    def keep(self, model: Model) -> None:
+        """For a database in memory, which has no model folder."""
+        self._trained = None, model
+
+    def as_trained(self, snapshot: Snapshot) -> Model | None:
+        folder, model = self._trained
+        if snapshot.model_folder != folder:
+            model = archive.load(snapshot.model_folder) if snapshot.model_folder else None
+            self._trained = snapshot.model_folder, model
+        return model
+
+    def for_queries(self, snapshot: Snapshot) -> WithNotices:
+        """The model walking the graph as it is now, and what users should know about it."""
+        model = self.as_trained(snapshot)
+        if model is None:
+            raise ModelError(
+                "APPROX needs a model, and this database has none: run `approxsparql train` first"
+            )
+        cached = self._caught_up
+        if cached is None or cached[0] is not model or cached[1] != snapshot.revision:
+            cached = self._caught_up = model, snapshot.revision, _caught_up(model, snapshot)
+        current, notices = cached[2]
+        return current, (*notices, *[ROUGH_SCORES] * model.report.rough)
+
+
+def _caught_up(model: Model, snapshot: Snapshot) -> WithNotices:
+    """A small change is laid over the model's adjacency, and a bulk change rebuilds that."""
+    change = snapshot.changes_since(model.report.revision)
+    if change is None:
+        quads = snapshot.store.quads_for_pattern(None, None, None, ox.DefaultGraph())
+        notice = "the graph has had a large change since training: run `approxsparql train` again"
+        return model.with_facts(model.vocabulary.facts(quads)[0]), (notice,)
+    if not change:
+        return model, ()
+    (added, unknown), (removed, _) = (
+        model.vocabulary.facts(quad for quad in quads if quad.graph_name == ox.DefaultGraph())
+        for quads in (change.added, change.removed)
+    )
+    notice = (
+        f"guesses ignore {unknown:,} of the triples added since training, whose entities or "
+        "predicates the model does not know: run `approxsparql train` again"
+    )
+    return model.with_changes(added, removed), (notice,) * bool(unknown)

@@ -1,0 +1,97 @@
+"""Run syntax trees on Oxigraph."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pyoxigraph as ox
+
+from approxsparql.errors import QueryError
+from approxsparql.execution.results import Boolean, Result, Solutions, Term, Triples
+from approxsparql.syntax import tree
+from approxsparql.syntax.printer import to_sparql
+from approxsparql.syntax.tree import Element, Expression, Group, Projection, Query, Select
+
+Binding = tuple[Term | None, ...]
+
+_HELD_TERM = ox.NamedNode("urn:approxsparql:held-term")
+_NEVER = ox.NamedNode("urn:approxsparql:never")
+
+
+@dataclass
+class Oxigraph:
+    """A store, for the length of one query."""
+
+    store: ox.Store
+    context: Query  # the user's query, whose base IRI and dataset hold for all its parts
+    unused_name: str = "_"
+    _held: list[Term] = field(default_factory=list)
+
+    def run(self, query: Query) -> Result:
+        functions = {_HELD_TERM: self._held_term} if self._held else None
+        with _translating_errors():
+            result = self.store.query(to_sparql(query), custom_functions=functions)
+            if isinstance(result, ox.QuerySolutions):
+                names = tuple(variable.value for variable in result.variables)
+                return Solutions(names, list(map(tuple, result)))
+            if isinstance(result, ox.QueryTriples):
+                return Triples(list(result))
+            return Boolean(bool(result))
+
+    def distinct(
+        self, variables: Sequence[ox.Variable], elements: Iterable[Element]
+    ) -> list[Binding]:
+        """The distinct bindings of some variables, or of none, in a group's solutions."""
+        form = Select(tuple(map(Projection, variables)), "DISTINCT") if variables else tree.Ask()
+        result = self.run(Query(form, Group(tuple(elements)), base=self.context.base))
+        return result.rows if isinstance(result, Solutions) else [()] * bool(result)
+
+    def inline(self, variables: Sequence[ox.Variable], rows: Iterable[Binding]) -> Element:
+        """A pattern with these solutions: VALUES, and more where that can't hold a term."""
+        by_layout: dict[tuple[bool, ...], list[Binding]] = {}
+        for row in rows:
+            layout = tuple(isinstance(term, ox.BlankNode | ox.Triple) for term in row)
+            by_layout.setdefault(layout, []).append(row)
+        tables = [self._table(variables, *item) for item in by_layout.items()]
+        if len(tables) > 1:
+            return tree.Union(tuple(tables))
+        return tables[0] if tables else tree.Values(tuple(variables), ())
+
+    def _table(
+        self, variables: Sequence[ox.Variable], held: tuple[bool, ...], rows: list[Binding]
+    ) -> Group:
+        """A blank node goes in as a number, and a function turns that back into the node."""
+        names, binds = list(variables), []
+        columns = [list(column) for column in zip(*rows, strict=True)]
+        for place in (place for place, is_held in enumerate(held) if is_held):
+            first = len(self._held)
+            self._held += filter(None, columns[place])
+            columns[place] = list(map(ox.Literal, range(first, len(self._held))))
+            names[place] = ox.Variable(f"{self.unused_name}_held{first}")
+            # With COALESCE Oxigraph knows that the variable is bound, and joins by hashing.
+            call = (
+                "COALESCE",
+                "(",
+                tree.Function(_HELD_TERM),
+                "(",
+                names[place],
+                ")",
+                ",",
+                _NEVER,
+                ")",
+            )
+            binds.append(tree.Bind(Expression(call), variables[place]))
+        return Group((tree.Values(tuple(names), tuple(zip(*columns, strict=True))), *binds))
+
+    def _held_term(self, number: ox.Literal) -> Term:
+        return self._held[int(number.value)]
+
+
+@contextmanager
+def _translating_errors() -> Iterator[None]:
+    try:
+        yield
+    except SyntaxError as error:
+        raise QueryError(f"Oxigraph can't run this query: {error.msg}") from error
+    except (OSError, RuntimeError, ValueError) as error:
+        raise QueryError(f"the query failed: {error}") from error

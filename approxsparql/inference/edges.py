@@ -1,0 +1,103 @@
+"""The facts, recorded and guessed, that match one edge of a pattern."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from approxsparql.inference.pattern import Edge
+from approxsparql.inference.table import MOST_ROWS, Table
+from approxsparql.model.evidence import Clue, promise
+from approxsparql.model.facts import FactModel
+from approxsparql.scoring.arrays import Floats, Ints
+
+SOURCES_PER_BATCH = 32
+PROPOSALS = 300
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """An edge whose source is bound. Recorded facts are followed from all its sources, and others
+    are guessed for the chosen ones."""
+
+    facts: FactModel
+    edge: Edge
+    sources: Ints
+    chosen: Ints
+
+    def reach(self) -> Ints:
+        """Where the recorded facts lead."""
+        return self._recorded[1]
+
+    def proposals(self) -> Ints:
+        """Where the rules lead most strongly."""
+        if not 0 < len(self.chosen) <= SOURCES_PER_BATCH:
+            return np.empty(0, np.int64)
+        strengths = promise(self._clues, self.facts.evidence.adjacency.entity_count)[0]
+        strengths[self.reach()] = 0
+        reached = np.flatnonzero(strengths > 0)
+        if len(reached) <= PROPOSALS:
+            return reached
+        return reached[np.argpartition(-strengths[reached], PROPOSALS)[:PROPOSALS]]
+
+    def recorded(self) -> Table:
+        sources, targets = self._recorded
+        return self._table(sources, targets, np.ones(len(targets)))
+
+    def guessed(self, targets: Ints) -> Table:
+        if not len(self.chosen) or not len(targets):
+            return self.recorded()[:0]
+        source, relation, target = self.edge
+        if source == target:
+            batches = _batches(np.intersect1d(self.chosen, targets, assume_unique=True))
+            loops = [self._block(batch, relation, batch).diagonal() for batch in batches]
+            entities, chances = np.concatenate(batches), np.concatenate(loops)
+            return self._table(entities, entities, chances)[chances > 0]
+        if len(targets) < len(self.chosen) > SOURCES_PER_BATCH:
+            # A fact's probability is the same from either end, and fewer walks are quicker.
+            blocks = [self._block(batch, relation ^ 1, self.chosen) for batch in _batches(targets)]
+            chances = np.concatenate(blocks).T
+        else:
+            chances = np.concatenate(
+                [self._block(b, relation, targets) for b in _batches(self.chosen)]
+            )
+        rows, columns = np.nonzero(chances > 0)
+        return self._table(self.chosen[rows], targets[columns], chances[rows, columns]).best(
+            MOST_ROWS
+        )
+
+    def _block(self, sources: Ints, relation: int, targets: Ints) -> Floats:
+        """[sources, targets], with 0 for the recorded facts."""
+        evidence = self.facts.evidence
+        if not len(sources):
+            return np.zeros((0, len(targets)))
+        clues = self._clues if sources is self.chosen else evidence.clues(sources, relation)
+        chances = self.facts.probabilities(sources, relation, targets, clues)
+        owners, answers = evidence.adjacency.follow(sources, relation)
+        columns = targets.searchsorted(answers).clip(max=len(targets) - 1)
+        present = targets[columns] == answers
+        chances[owners[present], columns[present]] = 0
+        return chances
+
+    @cached_property
+    def _clues(self) -> list[Clue]:
+        return self.facts.evidence.clues(self.chosen, self.edge.relation)
+
+    @cached_property
+    def _recorded(self) -> tuple[Ints, Ints]:
+        owners, targets = self.facts.evidence.adjacency.follow(self.sources, self.edge.relation)
+        return self.sources[owners], targets
+
+    def _table(self, sources: Ints, targets: Ints, chances: Floats) -> Table:
+        source, _, target = self.edge
+        ends = (source, sources), (target, targets)
+        table = Table({node: column for node, column in ends if isinstance(node, str)}, chances)
+        if isinstance(target, int):
+            return table[targets == target]
+        return table[sources == targets] if source == target else table
+
+
+def _batches(entities: Ints) -> list[Ints]:
+    if len(entities) <= SOURCES_PER_BATCH:
+        return [entities]
+    return np.array_split(entities, -(-len(entities) // SOURCES_PER_BATCH))

@@ -1,0 +1,84 @@
+"""A pattern over entity numbers, as the search sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice, product
+from typing import NamedTuple
+
+from approxsparql.inference.table import Table
+from approxsparql.scoring.arrays import Mask
+
+Node = str | int  # a variable's name, or an anchor's entity number
+MOST_READINGS = 16
+
+
+class Edge(NamedTuple):
+    source: Node
+    relation: int
+    target: Node
+
+    def towards(self, node: Node) -> Edge:
+        return self if self.target == node else Edge(self.target, self.relation ^ 1, self.source)
+
+    @property
+    def variables(self) -> set[str]:
+        return {node for node in (self.source, self.target) if isinstance(node, str)}
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A UNION. All branches bind the variables that anything outside them uses."""
+
+    branches: tuple[Pattern, ...]
+
+    @cached_property
+    def variables(self) -> set[str]:
+        return set.intersection(*(branch.variables for branch in self.branches))
+
+
+@dataclass(frozen=True, eq=False)
+class Exclusion:
+    """NOT EXISTS or MINUS, with the variables that it shares with the pattern around it."""
+
+    pattern: Pattern
+    variables: set[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """A FILTER."""
+
+    passes: Callable[[Table], Mask]
+    variables: set[str]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A conjunction."""
+
+    edges: tuple[Edge, ...] = ()
+    tables: tuple[Table, ...] = ()  # the matches of parts that are never guessed
+    choices: tuple[Choice, ...] = ()
+    checks: tuple[Condition | Exclusion, ...] = ()
+
+    @cached_property
+    def variables(self) -> set[str]:
+        parts: tuple[Edge | Table | Choice, ...] = (*self.edges, *self.tables, *self.choices)
+        return set().union(*(part.variables for part in parts))
+
+    @cached_property
+    def positive_edges(self) -> tuple[Edge, ...]:
+        branches = (branch for choice in self.choices for branch in choice.branches)
+        return (*self.edges, *(edge for branch in branches for edge in branch.positive_edges))
+
+    def readings(self) -> Iterator[tuple[Edge, ...]]:
+        """The plain pattern graphs that come of taking one branch of each UNION."""
+        options = [
+            [reading for branch in choice.branches for reading in branch.readings()]
+            for choice in self.choices
+        ]
+        for picked in islice(product(*options), MOST_READINGS):
+            yield (*self.edges, *chain.from_iterable(picked))

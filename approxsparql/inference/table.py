@@ -1,0 +1,109 @@
+"""Partial matches with their probabilities, and the algebra over them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from approxsparql.model.multimap import Multimap, spread
+from approxsparql.scoring import probability
+from approxsparql.scoring.arrays import Floats, Ints
+
+UNBOUND = -1
+MOST_ROWS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Distinct bindings of some variables to term numbers, each with its chance of being true."""
+
+    columns: Mapping[str, Ints]
+    chances: Floats
+    lost: float = 0.0  # the best chance among the rows that were dropped for lack of room
+
+    @classmethod
+    def certain(cls, columns: Mapping[str, Ints], length: int) -> Table:
+        return cls(columns, np.ones(length))
+
+    @classmethod
+    def stacked(cls, tables: Sequence[Table]) -> Table:
+        """One below the other. Rows may now repeat, until `onto` combines them."""
+        columns = {
+            name: np.concatenate([t.columns.get(name, np.full(len(t), UNBOUND)) for t in tables])
+            for name in set().union(*(table.variables for table in tables))
+        }
+        chances = np.concatenate([table.chances for table in tables])
+        return cls(columns, chances, max(table.lost for table in tables))
+
+    def __len__(self) -> int:
+        return len(self.chances)
+
+    def __getitem__(self, rows: Any) -> Table:
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return Table(columns, self.chances[rows], self.lost)
+
+    @property
+    def variables(self) -> set[str]:
+        return set(self.columns)
+
+    def with_chances(self, chances: Floats) -> Table:
+        return Table(self.columns, chances, self.lost)
+
+    def groups(self, variables: Iterable[str]) -> tuple[Table, Ints]:
+        """The distinct bindings of these variables, all certain, and the one that each row has."""
+        names = sorted(self.variables.intersection(variables))
+        distinct, groups = np.unique(_keys([self], names), return_inverse=True)
+        example = np.empty(len(distinct), np.int64)
+        example[groups] = np.arange(len(self))
+        return Table.certain({n: self.columns[n][example] for n in names}, len(distinct)), groups
+
+    def onto(self, variables: Iterable[str]) -> Table:
+        """Forget the other variables: a binding is true if any of its matches is."""
+        distinct, groups = self.groups(variables)
+        chances = probability.any_of(self.chances, groups, len(distinct))
+        return Table(distinct.columns, chances, self.lost)
+
+    def best(self, count: int) -> Table:
+        if len(self) <= count:
+            return self
+        order = np.argpartition(-self.chances, count)
+        kept = self[np.sort(order[:count])]
+        return Table(kept.columns, kept.chances, max(self.lost, self.chances[order[count]]))
+
+    def join(self, other: Table) -> Table:
+        """Rows that agree on the shared variables. Past MOST_ROWS, unlikely ones give way."""
+        order, starts, counts = self._partners(other)
+        if counts.sum() > max(MOST_ROWS, len(self), len(other)):
+            weaker, stronger = sorted((self, other), key=lambda t: (np.median(t.chances), -len(t)))
+            return weaker.best(len(weaker) // 2).join(stronger)
+        mine, positions = spread(starts, counts)
+        left, right = self[mine], other[order[positions]]
+        chances = probability.both(left.chances, right.chances)
+        return Table({**left.columns, **right.columns}, chances, max(self.lost, other.lost))
+
+    def unless(self, excluded: Table) -> Table:
+        """Lower each row by the chance of the excluded row that it agrees with."""
+        order, starts, counts = self._partners(excluded)
+        against = np.append(excluded.chances[order], 0)[starts] * counts
+        lowered = self.with_chances(probability.unless(self.chances, against))
+        return lowered[against < 1]
+
+    def _partners(self, other: Table) -> tuple[Ints, Ints, Ints]:
+        """An order of the other's rows, and the span in it of those that agree with each row here."""
+        keys = _keys([self, other], sorted(self.variables & other.variables))
+        mine, theirs = keys[: len(self)], keys[len(self) :]
+        order = theirs.argsort(kind="stable")
+        return order, *Multimap.of(theirs[order]).spans(mine)
+
+
+def _keys(tables: Sequence[Table], names: Sequence[str]) -> Ints:
+    """A number for each row of the tables, equal where the rows agree on these variables."""
+    keys = np.zeros(sum(map(len, tables)), np.int64)
+    for place, name in enumerate(names):
+        if place > 1:  # two term numbers fit in 64 bits, and three may not
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = (keys << 31) + np.concatenate([table.columns[name] for table in tables]) - UNBOUND
+    return keys

@@ -1,0 +1,104 @@
+"""A model as a folder of plain data: JSON, text, safetensors and the HNSW index."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import asdict, fields, is_dataclass
+from pathlib import Path
+from typing import Any, get_origin, get_type_hints
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import save_file
+
+from approxsparql.errors import ModelError
+from approxsparql.model.model import Model
+from approxsparql.model.ranker import Ranker
+from approxsparql.model.report import TrainingReport
+from approxsparql.model.vocabulary import Vocabulary
+
+FORMAT = 1
+_CARD, _ENTITIES, _ARRAYS, _INDEX = "model.json", "entities.txt", "arrays.safetensors", "index.hnsw"
+_DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
+
+
+def save(model: Model, folder: Path) -> None:
+    parts = ("facts", "vectors", "encoder", "calibration")
+    arrays = {name: a for part in parts for name, a in _flattened(part, getattr(model, part))}
+    try:
+        save_file(arrays, folder / _ARRAYS)
+    except SafetensorError as error:
+        raise OSError(str(error)) from error
+    (folder / _ENTITIES).write_bytes("\n".join(model.vocabulary.entities).encode())
+    model.ranker.save(folder / _INDEX)
+    card = {
+        "format": FORMAT,
+        "report": asdict(model.report),
+        "predicates": model.vocabulary.predicates,
+        "plain": model.vocabulary.plain,
+        "checksums": _checksums(folder),
+    }
+    (folder / _CARD).write_text(json.dumps(card, indent=1), "ascii")
+
+
+def load(folder: Path) -> Model:
+    try:
+        card = json.loads((folder / _CARD).read_bytes())
+        if card["format"] > FORMAT:
+            raise ModelError("the model was trained by a newer version: upgrade, or train again")
+        # hnswlib would crash the process on a damaged index.
+        if card["checksums"] != _checksums(folder):
+            raise ValueError("a checksum does not match")
+        entities = (folder / _ENTITIES).read_bytes().decode().split("\n")
+        arrays = _mapped(folder / _ARRAYS)
+        given = {
+            "report": TrainingReport(**card["report"]),
+            "vocabulary": Vocabulary(entities, card["predicates"], card["plain"]),
+            "ranker": Ranker.load(folder / _INDEX, arrays["vectors"].shape[1]),
+        }
+        model: Model = _rebuilt("", Model, arrays | given)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ModelError(
+            f"the model in {folder} is damaged ({error}). "
+            "Run `approxsparql train` to replace it; plain queries work without it"
+        ) from error
+    return model
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Arrays under dotted names, such as `facts.evidence.adjacency.targets`."""
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _flattened(f"{name}.{key}", inner)
+    else:
+        yield name, np.asarray(value, order="C")
+
+
+def _rebuilt(name: str, kind: Any, found: dict[str, Any]) -> Any:
+    if name in found:
+        return int(found[name]) if kind is int else found[name]
+    prefix = f"{name}." if name else ""
+    if get_origin(kind) is dict:
+        return {key.removeprefix(prefix): a for key, a in found.items() if key.startswith(prefix)}
+    hints = get_type_hints(kind)
+    return kind(**{f.name: _rebuilt(prefix + f.name, hints[f.name], found) for f in fields(kind)})
+
+
+def _mapped(path: Path) -> dict[str, Any]:
+    """The safetensors library would copy the arrays; mapped, a query reads only what it needs."""
+    content = np.asarray(np.memmap(path, mode="r"))
+    start = 8 + int.from_bytes(content[:8].tobytes(), "little")
+    return {
+        name: content[start:][slice(*entry["data_offsets"])]
+        .view(_DTYPES[entry["dtype"]])
+        .reshape(entry["shape"])
+        for name, entry in json.loads(content[8:start].tobytes()).items()
+    }
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    return {
+        name: zlib.crc32(np.memmap(folder / name, mode="r").data) for name in (_ENTITIES, _INDEX)
+    }

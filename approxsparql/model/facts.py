@@ -1,0 +1,46 @@
+"""The probability of a fact that is not recorded."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from approxsparql.model.evidence import Clue, Evidence
+from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.network import logit
+from approxsparql.scoring.probability import sigmoid
+
+_PAIRS_PER_BATCH = 2_048  # so that the hidden layers stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class FactModel:
+    evidence: Evidence
+    classifier: dict[str, Floats]
+    gap_estimator: dict[str, Floats]
+
+    def probabilities(
+        self, sources: Ints, relation: int, targets: Ints, clues: list[Clue]
+    ) -> Floats:
+        """[sources, targets], from the clues around the sources."""
+        evidence, predicate = self.evidence, relation // 2
+        pairs = evidence.of_pairs(sources, relation, targets, clues).transpose(1, 2, 0)
+        near, far = evidence.of_ends(sources, relation), evidence.of_ends(targets, relation ^ 1)
+        logits = np.empty(pairs.shape[:2], np.float32)
+        width = max(1, _PAIRS_PER_BATCH // len(sources))
+        for first in range(0, len(targets), width):
+            batch = slice(first, first + width)
+            ends = near[:, None], far[batch]
+            logits[:, batch] = logit(
+                self.classifier,
+                predicate,
+                pair=np.ascontiguousarray(pairs[:, batch]),
+                predicate=evidence.of_predicate(predicate),
+                subject=ends[relation % 2],
+                object=ends[1 - relation % 2],
+            )
+        return sigmoid(logits)
+
+    def gaps(self, sources: Ints, relation: int) -> Floats:
+        """Roughly how many answers each of the questions (source, relation, ?) lacks."""
+        features = self.evidence.of_ends(sources, relation)
+        return np.asarray(np.exp(logit(self.gap_estimator, relation, source=features)))

@@ -1,0 +1,48 @@
+"""The entities nearest to a query vector."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import hnswlib
+import numpy as np
+
+from approxsparql.scoring.arrays import Floats, Ints
+
+LINKS_PER_ENTITY = 24
+BUILD_BREADTH = 128
+SEARCH_BREADTH = 400  # a look-up for more entities than this widens by itself
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """An HNSW index (Malkov and Yashunin, 2018) of unit vectors."""
+
+    index: hnswlib.Index
+
+    def __post_init__(self) -> None:
+        self.index.set_ef(SEARCH_BREADTH)
+
+    @classmethod
+    def of(cls, vectors: Floats, seed: int) -> Self:
+        index = hnswlib.Index("ip", vectors.shape[1])
+        index.init_index(len(vectors), LINKS_PER_ENTITY, BUILD_BREADTH, seed)
+        index.add_items(vectors, num_threads=1)  # threads would make the index differ by run
+        return cls(index)
+
+    @classmethod
+    def load(cls, path: Path, width: int) -> Self:
+        index = hnswlib.Index("ip", width)
+        index.load_index(str(path))
+        return cls(index)
+
+    def save(self, path: Path) -> None:
+        self.index.save_index(str(path))
+
+    def nearest(self, vector: Floats, count: int) -> Ints:
+        count = min(count, self.index.element_count)
+        try:
+            entities, _ = self.index.knn_query(vector, count, num_threads=1)
+        except RuntimeError:  # fewer than that are reachable, as among many equal vectors
+            return self.nearest(vector, count // 2) if count > 1 else np.empty(0, np.int64)
+        return np.asarray(entities[0], np.int64)

@@ -1,0 +1,58 @@
+"""What a model learned, and what it left out."""
+
+from dataclasses import dataclass
+
+ROUGH_SCORES = (
+    "the graph is too small to calibrate on, so the scores are rough: "
+    "trust their order more than their size"
+)
+MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class TrainingReport:
+    revision: int  # of the graph that was read
+    entities: int
+    # The number of triples of each predicate, by its short name.
+    links: dict[str, int]
+    categories: dict[str, int]
+    plain_values: dict[str, int]
+    held_out: int  # facts that the scores were calibrated on; none if the graph is too small
+    missing_rate: float
+    seed: int
+    device: str
+    seconds: float
+    remarks: list[str]
+
+    @property
+    def rough(self) -> bool:
+        return not self.held_out
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return (*self.remarks, *[ROUGH_SCORES] * self.rough)
+
+    def __str__(self) -> str:
+        scores = (
+            "rough"
+            if self.rough
+            else f"calibrated on {self.held_out:,} held-out facts, "
+            f"supposing that {self.missing_rate:.0%} of the true facts are missing"
+        )
+        rows = {
+            "Entities": f"{self.entities:,}",
+            "Links": _listing(self.links),
+            "Categories": _listing(self.categories),
+            "Left out": _listing(self.plain_values, "plain values, which match only exactly"),
+            "Scores": scores,
+            "Training": f"{self.seconds:.1f} s on {self.device}, seed {self.seed}",
+        }
+        return "\n".join(f"{name:<11} {text}" for name, text in rows.items() if text)
+
+
+def _listing(counts: dict[str, int], what: str = "facts") -> str:
+    if not counts:
+        return ""
+    names = sorted(counts, key=lambda name: (-counts[name], name))
+    more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
+    return f"{sum(counts.values()):,} {what}: {', '.join(names[:MOST_NAMED])}{more}"

@@ -1,0 +1,19 @@
+"""The small network behind every probability."""
+
+from approxsparql.scoring.arrays import Tensor, Weights
+
+
+def logit(weights: Weights, context: Tensor | None = None, **features: Tensor) -> Tensor:
+    """Two hidden layers over named groups of features, [..., n] each, which broadcast together.
+
+    The first group has the full shape, and also reaches the output directly. That keeps the order
+    of strong candidates where the hidden layers level off. `context` picks a learned bias.
+    """
+    (name, main), *others = features.items()
+    hidden = main @ weights[name]
+    bias = weights["bias"] if context is None else weights["bias"] + weights["contexts"][context]
+    for other, values in others:
+        hidden += values @ weights[other] + bias
+        bias = 0
+    hidden = (hidden + bias).clip(min=0) @ weights["hidden"] + weights["hidden_bias"]
+    return hidden.clip(min=0) @ weights["output"] + main @ weights["direct"] + weights["offset"]

@@ -1,0 +1,48 @@
+"""Calibrate the scores of whole rows, on sampled questions about the kept facts."""
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from approxsparql.model.adjacency import Adjacency
+from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.encoder import encode
+from approxsparql.training.classifier import label_loss
+from approxsparql.training.holdout import Labelling
+from approxsparql.training.optimizers import Adam
+from approxsparql.training.questions import Questions, QuestionSampler, random_tree
+
+ROWS_PER_QUESTION = 50
+
+
+def fit_cosine(
+    vectors: Floats,
+    encoder: dict[str, Floats],
+    kept: Adjacency,
+    whole: Adjacency,
+    labelling: Labelling,
+    rng: Generator,
+) -> Floats:
+    """The slope and offset that turn MPQE's cosine into a logit."""
+    sampler, cosines, labels = QuestionSampler(kept, rng), [], []
+    for _ in range(50):
+        questions = sampler.sample(random_tree(rng), 12)
+        edges = [(node, questions.relations[node], up) for node, up in questions.parents.items()]
+        anchors = {leaf: vectors[questions.entities[leaf]] for leaf in questions.leaves}
+        for number, scores in enumerate(encode(encoder, edges, anchors, 0) @ vectors.T):
+            scores[questions.answers(number, kept)] = -1
+            best = np.argpartition(-scores, min(ROWS_PER_QUESTION, len(scores) - 1))[
+                :ROWS_PER_QUESTION
+            ]
+            cosines.append(scores[best])
+            labels.append(np.isin(best, questions.answers(number, whole)))
+    cosine, label = (torch.from_numpy(np.concatenate(column)) for column in (cosines, labels))
+    centre, parameters = float(cosine.median()), torch.tensor([2.0, -3.0])
+    optimizer = Adam({"line": parameters}, {})
+    for step in range(200):
+        logits = parameters[0].exp() * (cosine - centre) + parameters[1] + labelling.shift
+        label_loss(logits, label, labelling).sum().backward()
+        optimizer.step(0.1 * (1 - step / 200))
+    log_slope, level = parameters.tolist()
+    slope = max(1.0, np.exp(log_slope))
+    return np.array([slope, level - slope * centre], np.float32)

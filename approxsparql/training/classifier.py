@@ -1,0 +1,119 @@
+"""Fit a fact's probability, and the number of answers that a question lacks."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from approxsparql.scoring.arrays import Floats, Weights
+from approxsparql.scoring.network import logit
+from approxsparql.training.examples import Examples
+from approxsparql.training.holdout import Labelling
+from approxsparql.training.network import NetworkTrainer
+from approxsparql.training.progress import Work
+
+QUESTIONS_PER_BATCH = 96
+
+
+class _Batch(NamedTuple):
+    features: dict[str, Tensor]
+    predicates: Tensor
+    questions: Tensor
+    question_weights: Tensor
+    candidate_weights: Tensor
+    labels: Tensor
+
+
+def fit_facts(
+    examples: Examples,
+    predicate_count: int,
+    labelling: Labelling,
+    rng: Generator,
+    epochs=8,
+    decay=0.1,
+    rank=1.0,
+    rate=0.01,
+    widths=(64, 32),
+    gamma=0.0,
+) -> Work[dict[str, Floats]]:
+    order = rng.permutation(len(examples.sizes))
+    parts = np.array_split(order, max(1, len(order) // QUESTIONS_PER_BATCH))
+    batches = [_batch(examples.of_questions(part)) for part in parts]
+    sample = {
+        name: torch.cat([batch.features[name] for batch in batches[:20]]).numpy()
+        for name in batches[0].features
+    }
+
+    def loss(weights: Weights, batch: _Batch) -> Tensor:
+        logits = logit(weights, batch.predicates, **batch.features) + labelling.shift
+        stands_for = batch.question_weights[batch.questions] * batch.candidate_weights
+        ranking = _ranking_loss(logits, batch)
+        if gamma:
+            ranking = (1 - (-gamma * ranking).exp()) / gamma
+        return (
+            stands_for @ label_loss(logits, batch.labels, labelling)
+            + rank * stands_for[batch.labels] @ ranking
+        )
+
+    trainer = NetworkTrainer[_Batch](sample, predicate_count, rng, offset=-6.0, widths=widths)
+    yield from trainer.fit(
+        batches, loss, steps=max(400, epochs * len(batches)), decay=decay, rate=rate
+    )
+    return trainer.result()
+
+
+def label_loss(logits: Tensor, labels: Tensor, labelling: Labelling) -> Tensor:
+    """Cross-entropy, where a true fact has its label only with the chance `labelling.share`."""
+    unlabelled = softplus(logits) - softplus(logits + np.log1p(-labelling.share))
+    return torch.where(labels, softplus(-logits), unlabelled)
+
+
+def _ranking_loss(logits: Tensor, batch: _Batch) -> Tensor:
+    """Of each right answer, against its question's wrong ones."""
+    rivals = batch.candidate_weights * logits.clamp(max=30).exp() * ~batch.labels
+    totals = torch.zeros(len(batch.question_weights)).index_add(0, batch.questions, rivals)
+    return softplus((totals[batch.questions[batch.labels]] + 1e-20).log() - logits[batch.labels])
+
+
+def _batch(examples: Examples) -> _Batch:
+    questions = np.arange(len(examples.sizes)).repeat(examples.sizes)
+    relations, sources = examples.relations[questions], examples.source_features[questions]
+    backwards = (relations % 2 == 1)[:, None]
+    features = {
+        "pair": examples.pair_features,
+        "subject": np.where(backwards, examples.target_features, sources),
+        "object": np.where(backwards, sources, examples.target_features),
+        "predicate": examples.relation_features[questions],
+    }
+    arrays = examples.question_weights, examples.candidate_weights, examples.labels
+    return _Batch(
+        {name: torch.from_numpy(values) for name, values in features.items()},
+        *map(torch.from_numpy, (relations // 2, questions, *arrays)),
+    )
+
+
+def fit_gaps(examples: Examples, relation_count: int, rng: Generator) -> Work[dict[str, Floats]]:
+    """A Poisson regression of a question's number of held-out answers."""
+    arrays = (
+        examples.source_features,
+        examples.relations,
+        examples.question_weights,
+        examples.held_answers,
+    )
+    parts = np.array_split(rng.permutation(len(examples.sizes)), max(1, len(examples.sizes) // 512))
+    batches = [tuple(torch.from_numpy(array[part]) for array in arrays) for part in parts]
+
+    def loss(weights: Weights, batch: tuple[Tensor, ...]) -> Tensor:
+        features, relations, stands_for, answers = batch
+        logs = logit(weights, relations, source=features).clamp(max=10)
+        return stands_for @ (logs.exp() - answers * logs)
+
+    sample = {"source": examples.source_features}
+    trainer = NetworkTrainer[tuple[Tensor, ...]](
+        sample, relation_count, rng, offset=-3.0, widths=(16, 8)
+    )
+    yield from trainer.fit(batches, loss, steps=400, decay=0.1)
+    return trainer.result()

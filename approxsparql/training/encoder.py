@@ -1,0 +1,81 @@
+"""Train the MPQE encoder on sampled questions: a softmax over cosines, with shared negatives."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from approxsparql.model.adjacency import Adjacency
+from approxsparql.scoring.arrays import Floats
+from approxsparql.scoring.encoder import encode, unit
+from approxsparql.training.optimizers import Adam, EmbeddingTable
+from approxsparql.training.questions import Questions, QuestionSampler, random_tree
+
+RANDOM_NEGATIVES = 500
+FREE_LEAF_CHANCE = 0.08  # queries have variables that no anchor leads to, so questions need some
+
+
+class EncoderTrainer:
+    def __init__(
+        self, start: Tensor, relation_count: int, width: int, rng: Generator, bases=2, scale=12.0
+    ) -> None:
+        """Entities start as the main directions of `start`, the predictor's vectors."""
+        self.rng, self.tensor = rng, partial(torch.as_tensor, device=start.device)
+        self.scale = scale
+        directions = unit(start) - unit(start).mean(dim=0)
+        axes = torch.linalg.eigh(directions.T @ directions).eigenvectors[:, -width:]
+        self.entities = EmbeddingTable(
+            unit(directions @ axes + self._drawn(len(start), width) / 1e3)
+        )
+        identity = self.tensor(np.eye(width, dtype=np.float32))
+        mixing = torch.cat([identity, self._drawn(width, (bases - 1) * width) / width**0.5], dim=1)
+        self.weights = {
+            "types": self._drawn(relation_count, width) / 100,
+            "gates": self._drawn(relation_count, bases * width) / 10 + 0.3,
+            "send": mixing,
+            "receive": torch.cat([identity, self._drawn((bases - 1) * width, width) / width**0.5]),
+            "self": identity / 2,
+            "bias": torch.zeros_like(identity[0]),
+        }
+        self.optimizer = Adam(self.weights, {"send": 0.01, "receive": 0.01})
+
+    def fit(
+        self, graph: Adjacency, steps: int, batch: int, rate: float = 1.0, er=0.02, dr=0.003, gr=20
+    ) -> Iterator[float]:
+        """Yield each step's share of the work."""
+        sampler = QuestionSampler(graph, self.rng)
+        self.optimizer.boosts = {"gates": gr}
+        answer_shares = np.diff(sampler.offsets) / len(sampler.sources)
+        draws = batch * answer_shares + RANDOM_NEGATIVES / graph.entity_count
+        correction = self.tensor(-np.log(-np.expm1(-draws)).astype(np.float32))
+        for step in range(steps):
+            self._backward(sampler.sample(random_tree(self.rng), batch), correction)
+            pace = rate * min(1, (step + 1) / 20, 2 * (1 - step / steps))
+            self.entities.step(er * pace)
+            self.optimizer.step(dr * pace)
+            yield 1 / steps
+
+    def result(self) -> tuple[Floats, dict[str, Floats]]:
+        """The entities' unit vectors, and the R-GCN's weights."""
+        weights = {name: w.detach().cpu().numpy().copy() for name, w in self.weights.items()}
+        return unit(self.entities.vectors).cpu().numpy(), weights
+
+    def _backward(self, questions: Questions, correction: Tensor) -> None:
+        tensor, answers = self.tensor, questions.entities[0]
+        anchored = [leaf for leaf in questions.leaves if self.rng.random() > FREE_LEAF_CHANCE]
+        negatives = self.rng.integers(len(correction), size=RANDOM_NEGATIVES)
+        candidates, columns = np.unique(np.append(answers, negatives), return_inverse=True)
+        wanted = [candidates, *(questions.entities[leaf] for leaf in anchored)]
+        rows = np.unique(np.concatenate(wanted))
+        vectors = unit(self.entities.borrow(tensor(rows)))
+        rivals, *anchors = (vectors.index_select(0, tensor(rows.searchsorted(w))) for w in wanted)
+        edges = [(n, tensor(questions.relations[n]), p) for n, p in questions.parents.items()]
+        asked = encode(self.weights, edges, dict(zip(anchored, anchors, strict=True)), 0)
+        logits = torch.addmm(correction[tensor(candidates)], self.scale * asked, rivals.T)
+        torch.nn.functional.cross_entropy(logits, tensor(columns[: len(answers)])).backward()
+
+    def _drawn(self, *shape: int) -> Tensor:
+        return self.tensor(self.rng.standard_normal(shape, np.float32))

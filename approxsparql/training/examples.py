@@ -1,0 +1,126 @@
+"""Sample the pairs that the classifier learns from.
+
+Every pair of fitting entities is an example, and nearly all are obvious. So the likely ones are
+drawn more often, and each example weighs as much as the pairs that it stands for.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.evidence import Evidence, promise
+from approxsparql.model.multimap import spread
+from approxsparql.scoring.arrays import Floats, Ints, Mask
+from approxsparql.scoring.predictor import ask
+from approxsparql.training.progress import Work
+
+SURE_RANKS = 8  # the candidate at a lower rank r is drawn with a chance of SURE_RANKS / r
+RANKS = 256
+RANDOM_CANDIDATES = 12
+MOST_POSITIVES = 12  # of a question
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Questions, and their candidates in the same order."""
+
+    relations: Ints
+    source_features: Floats
+    relation_features: Floats
+    question_weights: Floats
+    held_answers: Ints
+    sizes: Ints  # how many of the candidates are this question's
+
+    pair_features: Floats
+    target_features: Floats
+    candidate_weights: Floats
+    labels: Mask
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def of_questions(self, questions: Ints) -> Self:
+        _, rows = spread((self.sizes.cumsum() - self.sizes)[questions], self.sizes[questions])
+        arrays = [getattr(self, field.name) for field in fields(self)]
+        return type(self)(*(a[questions] for a in arrays[:6]), *(a[rows] for a in arrays[6:]))
+
+
+def sample_examples(
+    evidence: Evidence, held: Adjacency, count: int, rng: Generator
+) -> Work[Examples]:
+    """About `count` questions: two thirds of them have a held-out answer, and the rest none."""
+    graph, parts = evidence.adjacency, []
+    sources, relations = held.questions()
+    chances = _chances(held.count(sources, relations) ** 0.75, 2 * count / 3)
+    demand = np.bincount(relations, chances, graph.relation_count) + 1
+    for relation in np.unique(graph.relations).tolist():
+        if not evidence.traits.fitting(relation ^ 1).any():
+            continue
+        chance = np.zeros(graph.entity_count)
+        unanswered = evidence.traits.fitting(relation).copy()
+        unanswered[sources[relations == relation]] = False
+        others = np.flatnonzero(unanswered)
+        # Wrong guesses are most tempting for entities that have the relation, or that should.
+        tempting = (
+            graph.count(others, relation) ** 0.5 + evidence.traits.affinity(others, relation)[0]
+        )
+        chance[others] = _chances(tempting + 0.02, count / 3 * demand[relation] / demand.sum())
+        chance[sources[relations == relation]] = chances[relations == relation]
+        drawn = np.flatnonzero(rng.random(len(chance)) < chance)
+        for first in range(0, len(drawn), 32):
+            batch = drawn[first : first + 32]
+            parts.append(_with_candidates(evidence, held, batch, relation, 1 / chance[batch], rng))
+        yield demand[relation] / demand.sum()
+    return Examples.joined(parts)
+
+
+def _with_candidates(
+    evidence: Evidence,
+    held: Adjacency,
+    sources: Ints,
+    relation: int,
+    weights: Floats,
+    rng: Generator,
+) -> Examples:
+    predictor, fits = evidence.predictor, evidence.traits.fitting(relation ^ 1)
+    clues = evidence.clues(sources, relation)
+    eligible = np.tile(fits, (len(sources), 1))
+    eligible[evidence.adjacency.follow(sources, relation)] = False
+    chances = np.full(eligible.shape, RANDOM_CANDIDATES / fits.sum(), np.float32)
+    asked = ask(np, predictor.entities[sources], predictor.relations[relation])
+    for scores in (asked @ predictor.entities.T, promise(clues, len(fits), len(sources))):
+        ranked = torch.from_numpy(np.where(eligible, scores, -np.inf)).topk(min(RANKS, len(fits)))
+        best = np.arange(len(sources))[:, None], ranked.indices.numpy()
+        by_rank = SURE_RANKS / np.arange(1, best[1].shape[1] + 1) * (scores[best] != 0)
+        chances[best] = np.maximum(chances[best], by_rank)
+
+    labels, positives = np.zeros_like(eligible), held.follow(sources, relation)
+    held_answers = held.count(sources, relation)
+    labels[positives], chances[positives] = True, MOST_POSITIVES / held_answers[positives[0]]
+    drawn = owners, ends = np.nonzero(eligible & (rng.random(eligible.shape, np.float32) < chances))
+    targets, columns = np.unique(ends, return_inverse=True)
+    return Examples(
+        np.full(len(sources), relation),
+        evidence.of_ends(sources, relation),
+        np.tile(evidence.of_predicate(relation // 2), (len(sources), 1)),
+        weights.astype(np.float32),
+        held_answers,
+        np.bincount(owners, minlength=len(sources)),
+        evidence.of_pairs(sources, relation, targets, clues)[:, owners, columns].T,
+        evidence.of_ends(targets, relation ^ 1)[columns],
+        1 / chances[drawn].clip(max=1),
+        labels[drawn],
+    )
+
+
+def _chances(importance: Floats, expected: float) -> Floats:
+    """In proportion to importance, but at most 1, with about the expected sum."""
+    chances = importance * expected / max(importance.sum(), 1e-9)
+    for _ in range(3):
+        chances = (chances * expected / max(chances.clip(max=1).sum(), 1e-9)).clip(max=1)
+    return chances

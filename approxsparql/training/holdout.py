@@ -1,0 +1,94 @@
+"""Set facts aside, to stop and to calibrate on."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+from pyoxigraph import Quad
+
+from approxsparql.errors import TrainingError
+from approxsparql.scoring.arrays import Ints
+from approxsparql.training.survey import Survey
+
+SINGLE_SHARE = 0.10
+PAIR_SHARE = 0.03  # of linked pairs, hidden whole: a fact's mirror may be missing with it
+ENOUGH_HELD = 25_000
+FEWEST_HELD = 100
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """How held-out facts relate to truth: P(held out) = share × sigmoid(z + shift).
+
+    Here sigmoid(z) is the probability that an unrecorded fact is true. The facts that are really
+    missing pass for wrong answers, so even a certain fact is labelled right only `share` of the
+    time. And a graph with more facts missing raises every fact's odds, by `shift`.
+    """
+
+    share: float
+    shift: float
+
+
+@dataclass(frozen=True)
+class Holdout:
+    kept: Ints
+    held: Ints
+    labelling: Labelling
+
+    @classmethod
+    def drawn(cls, facts: Ints, missing_rate: float, rng: Generator) -> Self:
+        scale = min(1, ENOUGH_HELD / len(facts) / (SINGLE_SHARE + PAIR_SHARE))
+        ends = np.sort(facts[:, ::2], axis=1)
+        _, pairs = np.unique(ends[:, 0] * (ends.max() + 1) + ends[:, 1], return_inverse=True)
+        hidden = rng.random(len(facts)) < scale * SINGLE_SHARE
+        hidden |= rng.random(len(facts))[pairs] < scale * PAIR_SHARE
+        held, missing = int(hidden.sum()), _missing_count(facts, missing_rate)
+        labelling = Labelling(held / (held + missing), math.log1p(held / missing))
+        # Nothing could be learned about an entity that lost its last fact.
+        hidden &= np.isin(ends, ends[~hidden]).all(axis=1)
+        return cls(facts[~hidden], facts[hidden], labelling)
+
+    @classmethod
+    def given(cls, facts: Ints, validation: Ints, missing_rate: float) -> Self:
+        """Validation facts are some of the missing ones, and never quite all."""
+        missing = _missing_count(facts, missing_rate)
+        at_least = max(missing, len(validation) / 0.9)
+        labelling = Labelling(len(validation) / at_least, math.log(at_least / missing))
+        return cls(facts, validation, labelling)
+
+
+def set_aside(
+    survey: Survey, validation: list[Quad] | None, missing_rate: float, rng: Generator
+) -> tuple[Holdout, list[str]]:
+    """The holdout, which is empty on a graph too small to calibrate on, and notices about it."""
+    facts, notices = survey.facts, []
+    if validation is not None:
+        given = set(map(tuple, survey.vocabulary.facts(validation)[0].tolist()))
+        usable = sorted(given.difference(map(tuple, facts.tolist())))
+        if not usable:
+            raise TrainingError(
+                "the validation file is of no use: it needs links between entities of the graph, "
+                "by predicates of the graph, that the graph itself lacks"
+            )
+        if len(usable) >= FEWEST_HELD:
+            if skipped := len(set(validation)) - len(usable):
+                notices.append(
+                    f"{skipped:,} validation triples were skipped: they are recorded already, "
+                    "are plain values, or have terms that the graph lacks"
+                )
+            return Holdout.given(facts, np.array(usable), missing_rate), notices
+        notices.append(
+            f"the validation file was not used: it has {len(usable)} usable facts, "
+            f"and calibration takes {FEWEST_HELD}"
+        )
+    if len(facts) * SINGLE_SHARE >= FEWEST_HELD:
+        holdout = Holdout.drawn(facts, missing_rate, rng)
+        if len(holdout.held) >= FEWEST_HELD // 2:
+            return holdout, notices
+    return Holdout.given(facts, facts[:0], missing_rate), notices
+
+
+def _missing_count(facts: Ints, missing_rate: float) -> float:
+    return len(facts) * missing_rate / (1 - missing_rate)

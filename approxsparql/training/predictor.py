@@ -1,0 +1,125 @@
+"""Train the ComplEx predictor: a softmax over shared negatives, with the N3 penalty."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.multimap import places_in_runs, spread
+from approxsparql.model.predictor import Predictor
+from approxsparql.scoring.arrays import Ints
+from approxsparql.scoring.predictor import ask
+from approxsparql.training.optimizers import EmbeddingTable
+
+ANSWERS_PER_QUESTION = 8  # answers that share one softmax; more would make the steps lumpy
+RANDOM_NEGATIVES = 500
+RATE = 0.15
+CHECKED_FACTS = 1_000
+PATIENCE = 4  # epochs
+
+
+class PredictorTrainer:
+    def __init__(
+        self, graph: Adjacency, width: int, penalty: float, rng: Generator, device: torch.device
+    ) -> None:
+        self.penalty, self.rng, self.epochs = penalty, rng, 0
+        self.tensor = partial(torch.as_tensor, device=device)
+        self.entities, self.relations = (
+            EmbeddingTable(self.tensor(1e-3 * rng.standard_normal((count, width), np.float32)))
+            for count in (graph.entity_count, graph.relation_count)
+        )
+
+    def fit(self, graph: Adjacency, held: Ints, most_epochs: int) -> Iterator[float]:
+        """Train until the held-out facts rank no better, then let the rate fall to nothing."""
+        sample = self.rng.permutation(held)[:CHECKED_FACTS]
+        best, best_epoch = 0.0, 0
+        while self.epochs < most_epochs * 2 // 3 and self.epochs - best_epoch < PATIENCE:
+            yield from (share / most_epochs for share in self.epoch(graph, (RATE, RATE)))
+            self.epochs += 1
+            quality = self._mean_reciprocal_rank(graph, sample) if len(sample) else self.epochs
+            if quality > best * 1.002:
+                best, best_epoch = quality, self.epochs
+        cooling = max(1, self.epochs // 2)
+        yield from (share * cooling / most_epochs for share in self.cool(graph, cooling))
+
+    def cool(self, graph: Adjacency, epochs: int) -> Iterator[float]:
+        for rates in pairwise(np.linspace(RATE, 0, epochs + 1).tolist()):
+            yield from (share / epochs for share in self.epoch(graph, rates))
+
+    def result(self, graph: Adjacency) -> Predictor:
+        entities, relations = (
+            t.vectors.cpu().numpy().copy() for t in (self.entities, self.relations)
+        )
+        return Predictor.of(entities, relations, graph)
+
+    def epoch(self, graph: Adjacency, rates: tuple[float, float]) -> Iterator[float]:
+        """Pass over the graph while the rate moves evenly, and yield each step's share of it."""
+        questions = graph.question(graph.sources, graph.relations)
+        answers = graph.targets[np.argsort(questions + self.rng.random(len(questions)) / 2)]
+        starts = np.flatnonzero(places_in_runs(questions) % ANSWERS_PER_QUESTION == 0)
+        counts = np.diff(starts, append=len(questions))
+        steps = max(len(starts) // 1_000, min(20, len(starts) // 50), 1)
+        # Negatives are the batch's other answers and some random entities. Dividing by the chance
+        # of being among them makes their sum estimate the softmax over all entities.
+        draws = graph.degrees / steps + RANDOM_NEGATIVES / graph.entity_count
+        correction = self.tensor(-np.log(-np.expm1(-draws)).astype(np.float32))
+        batches = np.array_split(self.rng.permutation(len(starts)), steps)
+        for batch, rate in zip(batches, np.linspace(*rates, steps).tolist(), strict=True):
+            owners, edges = spread(starts[batch], counts[batch])
+            asked = graph.sources[starts[batch]], graph.relations[starts[batch]]
+            self._backward(*asked, owners, answers[edges], correction)
+            self.entities.step(rate)
+            self.relations.step(rate)
+            yield 1 / steps
+
+    def _mean_reciprocal_rank(self, graph: Adjacency, facts: Ints) -> float:
+        entities, ranks = self.entities.vectors, []
+        for subjects, predicates, objects in (part.T for part in np.array_split(facts, 20)):
+            sources, answers = np.append(subjects, objects), np.append(objects, subjects)
+            relations = np.append(2 * predicates, 2 * predicates + 1)
+            scores = ask(torch, entities[sources], self.relations.vectors[relations]) @ entities.T
+            right = scores.gather(1, self.tensor(answers)[:, None])
+            scores[graph.follow(sources, relations)] = -torch.inf
+            ranks.append(1 + (scores > right).sum(dim=1))
+        return float(torch.cat(ranks).reciprocal().mean())
+
+    def _backward(
+        self, sources: Ints, relations: Ints, owners: Ints, answers: Ints, correction: torch.Tensor
+    ) -> None:
+        tensor, entity_count = self.tensor, len(self.entities.vectors)
+        is_candidate = np.zeros(entity_count, bool)
+        is_candidate[answers] = is_candidate[
+            self.rng.integers(entity_count, size=RANDOM_NEGATIVES)
+        ] = True
+        candidates = np.flatnonzero(is_candidate)
+        rows = np.concatenate([candidates, np.unique(sources[~is_candidate[sources]])])
+        row_of = np.empty(entity_count, np.int64)
+        row_of[rows] = np.arange(len(rows))
+        used, relations = np.unique(relations, return_inverse=True)
+
+        entities, vectors = self.entities.borrow(tensor(rows)), self.relations.borrow(tensor(used))
+        asked = ask(
+            torch,
+            entities.index_select(0, tensor(row_of[sources])),
+            vectors.index_select(0, tensor(relations)),
+        )
+        logits = torch.addmm(correction[tensor(candidates)], asked, entities[: len(candidates)].T)
+        right = tensor(owners * len(candidates) + row_of[answers])
+        logits.log_softmax(1).view(-1).index_select(0, right).sum().neg().backward()
+
+        uses = np.bincount(row_of[np.concatenate([answers, sources[owners]])], minlength=len(rows))
+        for borrowed, counts in ((entities, uses), (vectors, np.bincount(relations[owners]))):
+            _add_n3_gradient(borrowed, self.penalty * tensor(counts).float())
+
+
+@torch.no_grad()
+def _add_n3_gradient(vectors: torch.Tensor, weights: torch.Tensor) -> None:
+    """The penalty is the sum of cubed moduli (Lacroix et al., 2018); autograd takes far longer."""
+    assert vectors.grad is not None
+    parts = vectors.view(len(vectors), 2, -1)
+    moduli = torch.addcmul(parts[:, 0].square(), parts[:, 1], parts[:, 1]).sqrt_()
+    vectors.grad.view_as(parts).addcmul_(parts, moduli.mul_(3 * weights[:, None])[:, None])

@@ -1,0 +1,66 @@
+"""Sample tree-shaped questions, by walking back from an answer."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from numpy.random import Generator
+
+from approxsparql.model.adjacency import Adjacency
+from approxsparql.scoring.arrays import Ints
+
+EDGE_COUNT_CHANCES = {1: 0.3, 2: 0.3, 3: 0.35, 4: 0.05}
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Questions of one shape. Node 0 is the answer, and each other node has an edge to its parent."""
+
+    parents: dict[int, int]
+    relations: dict[int, Ints]  # from each node to its parent
+    entities: dict[int, Ints]  # one match of each question
+
+    @property
+    def leaves(self) -> list[int]:
+        return [node for node in self.parents if node not in self.parents.values()]
+
+    def answers(self, number: int, graph: Adjacency, node: int = 0) -> Ints:
+        """What one of the questions matches in a graph."""
+        reached = [
+            np.unique(
+                graph.follow(self.answers(number, graph, child), self.relations[child][number])[1]
+            )
+            for child, parent in self.parents.items()
+            if parent == node
+        ]
+        return reduce(np.intersect1d, reached) if reached else self.entities[node][[number]]
+
+
+def random_tree(rng: Generator) -> dict[int, int]:
+    """Each node's parent. Chains, stars and all that lies between come up."""
+    edges = rng.choice(list(EDGE_COUNT_CHANCES), p=list(EDGE_COUNT_CHANCES.values()))
+    return {
+        node: node - 1 if rng.random() < 0.25 else int(rng.integers(node))
+        for node in range(1, edges + 1)
+    }
+
+
+class QuestionSampler:
+    def __init__(self, graph: Adjacency, rng: Generator) -> None:
+        self.graph, self.rng = graph, rng
+        self.sources, self.relations = graph.questions()
+        self.offsets = self.sources.searchsorted(np.arange(graph.entity_count + 1))
+
+    def sample(self, parents: dict[int, int], count: int) -> Questions:
+        """Relations are drawn evenly, and not by their edges, so that rare ones are asked too."""
+        entities, relations = {0: self.rng.choice(self.sources, count)}, dict[int, Ints]()
+        starts = self.graph.by_question.starts
+        for node, parent in parents.items():
+            choices = self.offsets[entities[parent]], self.offsets[entities[parent] + 1]
+            asked = self.rng.integers(*choices)
+            for _ in range(2 * (parent > 0)):
+                turns_back = self.relations[asked] == relations[parent]
+                asked = np.where(turns_back, self.rng.integers(*choices), asked)
+            entities[node] = self.graph.targets[self.rng.integers(starts[asked], starts[asked + 1])]
+            relations[node] = self.relations[asked] ^ 1
+        return Questions(parents, relations, entities)
