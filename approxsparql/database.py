@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self
 
-from pyoxigraph import DefaultGraph, NamedNode
+from pyoxigraph import NamedNode
 
-from approxsparql.errors import ModelError, StorageError
 from approxsparql.execution import explanation
 from approxsparql.execution.current_model import CurrentModel
 from approxsparql.execution.info import Info

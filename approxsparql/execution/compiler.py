@@ -15,7 +15,6 @@ from approxsparql.inference.table import UNBOUND, Table
 from approxsparql.model.vocabulary import Vocabulary
 from approxsparql.planning.neighbours import connected
 from approxsparql.planning.plan import Body, Negation
-from approxsparql.scoring.arrays import Mask
 from approxsparql.syntax.scope import in_scope, mentioned
 from approxsparql.syntax.tree import Element, Filter, Group, Triple
 
@@ -94,23 +93,12 @@ class Compiler:
         )
 
     def table(self, variables: Sequence[ox.Variable], elements: Iterable[Element]) -> Table:
-        return self.numbering.table(variables, self.oxigraph.distinct(variables, elements))
-
-    def passing(
-        self, variables: Sequence[ox.Variable], rows: list[Binding], filter: Filter
-    ) -> Mask:
-        number = ox.Variable(f"{self.oxigraph.unused_name}_row")
-        numbered = ((ox.Literal(place), *row) for place, row in enumerate(rows))
-        inline = self.oxigraph.inline([number, *variables], numbered)
-        passed = np.zeros(len(rows), bool)
-        passed[
-            [int(row[0].value) for row in self.oxigraph.distinct([number], [inline, filter])]
-        ] = True
-        return passed
+        return self.numbering.table(variables, self.oxigraph.select(variables, elements))
 
     def _condition(self, filter: Filter, variables: list[ox.Variable]) -> Condition:
-        def passes(table: Table) -> Mask:
-            return self.passing(variables, self.numbering.bindings(table, variables), filter)
+        def passes(table: Table) -> list[int]:
+            rows = self.numbering.bindings(table, variables)
+            return self.oxigraph.passing(variables, rows, lambda inline: Group((inline, filter)))
 
         return Condition(passes, {variable.value for variable in variables})
 

@@ -20,7 +20,7 @@ CUT_SHORT = (
     "the search was cut short, so likely rows may be missing: "
     "narrow the pattern with an IRI or a plain pattern beside it"
 )
-_CERTAIN = ox.Literal("1e0", datatype=ox.NamedNode("http://www.w3.org/2001/XMLSchema#double"))
+_CERTAIN = ox.Literal(1.0)
 
 
 class GroupRunner:
@@ -39,7 +39,19 @@ class GroupRunner:
             elements[group.place] = self._merged(group, rows)
         return self._with_joint_score(elements)
 
-    def _likely(self, group: GroupPlan, elements: Sequence[Element]) -> Table:
+    def sole_group_rows(self, distinct: bool) -> list[Binding]:
+        """The answer variables and score of a group that is the whole query.
+
+        Nothing is left for Oxigraph to do after the exact rows, so it need not find them twice.
+        """
+        (group,), elements = self.plan.groups, list(self.plan.query.where.elements)
+        exact = self.oxigraph.select(group.answers, [group.written.group], distinct)
+        rows = self._cut(group, self._likely(group, elements, exact), elements)
+        return [(*row, _CERTAIN) for row in exact] + self._scored(group, rows)
+
+    def _likely(
+        self, group: GroupPlan, elements: Sequence[Element], exact: list[Binding] | None = None
+    ) -> Table:
         """The group's likely rows, best first."""
         if not group.alternatives:
             return Table.certain({}, 0)
@@ -57,7 +69,8 @@ class GroupRunner:
             verify=group.written.options.method is None,
         )
         self._note(group, found.notices)
-        rows = found.rows.unless(self._exact(group, joined))
+        exact = self._exact(group, joined) if exact is None else exact
+        rows = found.rows.unless(self.numbering.table(group.answers, exact))
         return rows[rows.chances >= group.minimum]
 
     def _allowed(self, group: GroupPlan, neighbours: list[Element]) -> Table:
@@ -66,10 +79,10 @@ class GroupRunner:
         # A variable that a neighbour leaves unbound joins with anything.
         return table.onto(name for name, terms in table.columns.items() if UNBOUND not in terms)
 
-    def _exact(self, group: GroupPlan, neighbours: list[Element]) -> Table:
+    def _exact(self, group: GroupPlan, neighbours: list[Element]) -> list[Binding]:
         """Neighbours narrow the work, unless they could bind what the group leaves unbound."""
         even = set(group.answers) <= set(certain(group.written.group))
-        return self.compiler.table(
+        return self.oxigraph.select(
             group.answers, [Group(tuple(neighbours * even)), group.written.group]
         )
 
@@ -83,9 +96,7 @@ class GroupRunner:
                 if first >= MOST_TRIED:
                     self._note(
                         group,
-                        [
-                            f"only the best {first:,} likely rows were tried on the rest of the query"
-                        ],
+                        [CUT_SHORT],
                     )
                     break
                 survivors.append(self._survivors(group, rows[first : first + step], elements))
@@ -101,15 +112,15 @@ class GroupRunner:
         return kept
 
     def _survivors(self, group: GroupPlan, rows: Table, elements: list[Element]) -> Table:
-        number = ox.Variable(f"{self.plan.unused_name}_row")
-        numbered = ((ox.Literal(n), *row) for n, row in enumerate(self._scored(group, rows)))
-        trial = list(elements)
-        inline = self.oxigraph.inline([number, *group.answers, group.score], numbered)
-        trial[group.place] = Group((inline, *group.late_filters))
-        for later in (later for later in self.plan.groups if later.place > group.place):
-            trial[later.place] = self._merged(later, self._likely(later, trial)[:MOST_TRIED])
-        whole = [self._with_joint_score(trial), *filter(None, [self.plan.query.values])]
-        return rows[sorted(int(n.value) for (n,) in self.oxigraph.distinct([number], whole))]
+        def where_around(inline: Element) -> Group:
+            trial = list(elements)
+            trial[group.place] = Group((inline, *group.late_filters))
+            for later in (later for later in self.plan.groups if later.place > group.place):
+                trial[later.place] = self._merged(later, self._likely(later, trial)[:MOST_TRIED])
+            return Group((self._with_joint_score(trial), *filter(None, [self.plan.query.values])))
+
+        variables = [*group.answers, group.score]
+        return rows[self.oxigraph.passing(variables, self._scored(group, rows), where_around)]
 
     def _merged(self, group: GroupPlan, rows: Table) -> Element:
         """`{ { P } BIND(1e0 AS ?score) } UNION { VALUES (?x ?score) { the likely rows } }`"""
@@ -120,7 +131,7 @@ class GroupRunner:
         return tree.Union((exact, Group((inline, *group.late_filters))))
 
     def _scored(self, group: GroupPlan, rows: Table) -> list[Binding]:
-        bindings = self.numbering.bindings(rows, group.answers)
+        bindings = self.numbering.bindings(rows, group.answers) if len(rows) else []
         return [
             (*row, ox.Literal(p)) for row, p in zip(bindings, rows.chances.tolist(), strict=True)
         ]

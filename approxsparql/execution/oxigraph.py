@@ -1,8 +1,9 @@
 """Run syntax trees on Oxigraph."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyoxigraph as ox
 
@@ -23,12 +24,12 @@ class Oxigraph:
     """A store, for the length of one query."""
 
     store: ox.Store
-    context: Query  # the user's query, whose base IRI and dataset hold for all its parts
+    context: Query  # the user's query, whose base IRI holds for all its parts
     unused_name: str = "_"
     _held: list[Term] = field(default_factory=list)
 
     def run(self, query: Query) -> Result:
-        functions = {_HELD_TERM: self._held_term} if self._held else None
+        functions: Any = {_HELD_TERM: self._held_term} if self._held else None
         with _translating_errors():
             result = self.store.query(to_sparql(query), custom_functions=functions)
             if isinstance(result, ox.QuerySolutions):
@@ -38,12 +39,17 @@ class Oxigraph:
                 return Triples(list(result))
             return Boolean(bool(result))
 
-    def distinct(
-        self, variables: Sequence[ox.Variable], elements: Iterable[Element]
+    def select(
+        self, variables: Sequence[ox.Variable], elements: Iterable[Element], distinct: bool = True
     ) -> list[Binding]:
-        """The distinct bindings of some variables, or of none, in a group's solutions."""
-        form = Select(tuple(map(Projection, variables)), "DISTINCT") if variables else tree.Ask()
-        result = self.run(Query(form, Group(tuple(elements)), base=self.context.base))
+        """The bindings of some variables, or of none, in a group's solutions."""
+        columns = Select(tuple(map(Projection, variables)), "DISTINCT" if distinct else None)
+        form = columns if variables else tree.Ask()
+        return self.rows(Query(form, Group(tuple(elements)), base=self.context.base))
+
+    def rows(self, query: Query) -> list[Binding]:
+        """An ASK has one empty row, or none."""
+        result = self.run(query)
         return result.rows if isinstance(result, Solutions) else [()] * bool(result)
 
     def inline(self, variables: Sequence[ox.Variable], rows: Iterable[Binding]) -> Element:
@@ -56,6 +62,18 @@ class Oxigraph:
         if len(tables) > 1:
             return tree.Union(tuple(tables))
         return tables[0] if tables else tree.Values(tuple(variables), ())
+
+    def passing(
+        self,
+        variables: Sequence[ox.Variable],
+        rows: list[Binding],
+        group_around: Callable[[Element], Group],
+    ) -> list[int]:
+        """The places of the rows that are part of a solution of a group built around them."""
+        number = ox.Variable(f"{self.unused_name}_row")
+        numbered = ((ox.Literal(place), *row) for place, row in enumerate(rows))
+        group = group_around(self.inline([number, *variables], numbered))
+        return sorted(int(number_in(place)) for (place,) in self.select([number], [group]))
 
     def _table(
         self, variables: Sequence[ox.Variable], held: tuple[bool, ...], rows: list[Binding]
@@ -85,6 +103,12 @@ class Oxigraph:
 
     def _held_term(self, number: ox.Literal) -> Term:
         return self._held[int(number.value)]
+
+
+def number_in(term: Term | None) -> float:
+    """The value of a score or a row number that went into a query."""
+    assert isinstance(term, ox.Literal)
+    return float(term.value)
 
 
 @contextmanager

@@ -1,6 +1,10 @@
-"""The tables of a conjunction in progress. They are joined as late as possible."""
+"""The tables of a conjunction in progress.
 
-from collections.abc import Iterable
+They are joined as late as possible. That keeps them small, and it keeps the sums right: a fact that
+all of a binding's matches share must multiply their noisy-or, and not each of them.
+"""
+
+from collections.abc import Collection, Iterable
 from functools import reduce
 
 import numpy as np
@@ -16,45 +20,58 @@ class Factors:
             self.add(table)
 
     def add(self, table: Table) -> None:
-        # A join with a table that brings no new variable can only shrink.
         for other in self._tables:
-            if other.variables <= table.variables or table.variables <= other.variables:
+            if _only_narrows(other, table) or _only_narrows(table, other):
                 self._tables.remove(other)
                 return self.add(other.join(table))
         return self._tables.append(table)
 
-    def take(self, variables: set[str]) -> Table:
-        """Remove the tables that have any of the variables, and join them."""
-        taken = [table for table in self._tables if table.variables & variables]
-        self._tables = [table for table in self._tables if table not in taken]
-        return _joined(taken)
+    def around(self, variables: Collection[str]) -> Table:
+        """The join of the tables that have any of the variables."""
+        return _joined([table for table in self._tables if table.variables.intersection(variables)])
 
     def values(self, variable: str) -> Ints | None:
         """What the variable can still be, in order; None if nothing restricts it."""
-        columns = [t.columns[variable] for t in self._tables if variable in t.columns]
+        columns = [table.columns[variable] for table in self._having(variable)]
         if not columns:
             return None
         distinct = (np.flatnonzero(np.bincount(column)) for column in columns)
         return reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), distinct)
 
     def marginal(self, variable: str) -> Table:
-        """The variable's values, each with its chance by the least favourable table."""
-        tables = [table.onto([variable]) for table in self._tables if variable in table.columns]
-        return _joined(tables)
+        """The variable's values, with a rough chance for each."""
+        return _joined([table.onto([variable]) for table in self._having(variable)])
 
     def forget_all_but(self, needed: set[str]) -> None:
-        """Variable elimination (Zhang and Poole, 1994), the cheapest variable first."""
+        """Variable elimination (Zhang and Poole, 1994), from the fringe inwards."""
         while unneeded := set().union(*(table.variables for table in self._tables)) - needed:
-            variable = min(unneeded, key=self._rows_with)
-            table = self.take({variable})
-            elsewhere = needed.union(*(other.variables for other in self._tables))
-            self.add(table.onto(elsewhere))
+            variable = min(unneeded, key=self._entanglement)
+            having, values = self._having(variable), self.values(variable)
+            self._tables = [table for table in self._tables if table not in having]
+            if values is not None and len(values) == 1:  # as good as a constant: it ties nothing
+                parts = [table[table.columns[variable] == values[0]] for table in having]
+            else:
+                parts = [_joined(having)]
+            for part in parts:
+                self.add(part.onto(part.variables - {variable}))
 
     def result(self) -> Table:
         return _joined(self._tables)
 
-    def _rows_with(self, variable: str) -> tuple[int, str]:
-        return sum(len(table) for table in self._tables if variable in table.columns), variable
+    def _having(self, variable: str) -> list[Table]:
+        return [table for table in self._tables if variable in table.columns]
+
+    def _entanglement(self, variable: str) -> tuple[bool, int, int, float]:
+        tables, values = self._having(variable), self.values(variable)
+        neighbours = set().union(*(table.variables for table in tables))
+        size = sum(map(len, tables)), sum(table.chances.sum() for table in tables)
+        return values is None or len(values) > 1, len(neighbours), *size
+
+
+def _only_narrows(table: Table, other: Table) -> bool:
+    if table.variables < other.variables:
+        return bool((table.chances == 1).all())
+    return table.variables == other.variables
 
 
 def _joined(tables: list[Table]) -> Table:

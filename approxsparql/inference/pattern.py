@@ -9,7 +9,6 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 from approxsparql.inference.table import Table
-from approxsparql.scoring.arrays import Mask
 
 Node = str | int  # a variable's name, or an anchor's entity number
 MOST_READINGS = 16
@@ -26,6 +25,9 @@ class Edge(NamedTuple):
     @property
     def variables(self) -> set[str]:
         return {node for node in (self.source, self.target) if isinstance(node, str)}
+
+
+Reading = tuple[Edge, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class Exclusion:
 class Condition:
     """A FILTER."""
 
-    passes: Callable[[Table], Mask]
+    passes: Callable[[Table], list[int]]  # the places of the rows that pass
     variables: set[str]
 
 
@@ -74,11 +76,19 @@ class Pattern:
         branches = (branch for choice in self.choices for branch in choice.branches)
         return (*self.edges, *(edge for branch in branches for edge in branch.positive_edges))
 
-    def readings(self) -> Iterator[tuple[Edge, ...]]:
-        """The plain pattern graphs that come of taking one branch of each UNION."""
+    def readings(self, variable: str) -> list[Reading]:
+        """The pattern graphs with this variable that come of taking one branch of each UNION."""
+        readings = islice(self._readings(), 100 * MOST_READINGS)
+        having = [r for r in readings if any(variable in edge.variables for edge in r)]
+        return having[:MOST_READINGS] or [self.positive_edges]
+
+    def _readings(self) -> Iterator[Reading]:
         options = [
-            [reading for branch in choice.branches for reading in branch.readings()]
+            [
+                reading
+                for branch in choice.branches
+                for reading in islice(branch._readings(), MOST_READINGS)
+            ]
             for choice in self.choices
         ]
-        for picked in islice(product(*options), MOST_READINGS):
-            yield (*self.edges, *chain.from_iterable(picked))
+        return ((*self.edges, *chain.from_iterable(picked)) for picked in product(*options))

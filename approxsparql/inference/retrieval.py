@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from approxsparql.inference.pattern import Edge, Node, Pattern
+from approxsparql.inference.pattern import Edge, Node, Pattern, Reading
 from approxsparql.model.model import Model
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.scoring.encoder import encode
@@ -13,31 +13,33 @@ MOST_CANDIDATES = 20_000  # so many are scanned for, not looked up
 
 
 def query_vectors(
-    model: Model, pattern: Pattern, variable: str, pinned: Mapping[str, Floats]
+    model: Model, pattern: Pattern, variable: str, pinned: Mapping[str, Ints]
 ) -> list[Floats]:
-    """One for each way to read the pattern's UNIONs. Pinned variables count as anchors."""
-    vectors = []
-    for reading in pattern.readings():
-        # Every mention of an anchor is a node of its own, as in training.
-        edges: list[tuple[object, int, object]] = []
-        anchors: dict[object, Floats] = {}
-        for number, edge in enumerate(sorted(set(reading), key=_by_numbers)):
-            ends: list[object] = [edge.source, edge.target]
-            for end, node in enumerate((edge.source, edge.target)):
-                if isinstance(node, int) or (node in pinned and node != variable):
-                    ends[end] = number, end
-                    anchors[number, end] = (
-                        model.vectors[node] if isinstance(node, int) else pinned[node]
-                    )
-            edges.append((ends[0], edge.relation, ends[1]))
-        if any(variable in edge.variables for edge in reading):
-            vectors.append(encode(model.encoder, edges, anchors, variable))
-    return vectors
+    """One for each way to read the UNIONs. A pinned variable is an anchor amid its values."""
+    amid = {v: model.entities_among(values) for v, values in pinned.items() if v != variable}
+    starts: dict[Node, Floats] = {
+        v: model.vectors[e].mean(axis=0) for v, e in amid.items() if len(e)
+    }
+    return [_encoded(model, reading, variable, starts) for reading in pattern.readings(variable)]
+
+
+def _encoded(model: Model, reading: Reading, target: str, starts: Mapping[Node, Floats]) -> Floats:
+    anchors: dict[Node, Floats] = {}
+
+    def node(end: Node) -> Node:
+        """Every mention of an anchor is a node of its own, as in training."""
+        if isinstance(end, str) and end not in starts:
+            return end
+        anchors[len(anchors)] = model.vectors[end] if isinstance(end, int) else starts[end]
+        return len(anchors) - 1
+
+    edges = [(node(s), r, node(t)) for s, r, t in sorted(set(reading), key=_by_numbers)]
+    return np.asarray(encode(model.encoder, edges, anchors, target))
 
 
 def _by_numbers(edge: Edge) -> tuple[int, ...]:
     """An order that names play no part in, since even the order of a sum changes its last bits."""
-    ends: tuple[Node, Node] = edge.source, edge.target
+    ends = edge.source, edge.target
     return edge.relation, *(end if isinstance(end, int) else -1 for end in ends)
 
 
@@ -50,9 +52,9 @@ def candidates(
         found = np.zeros_like(fits)
         for vector in vectors:
             found[model.ranker.nearest(vector, count)] = True
-        entities = np.flatnonzero(found & fits)
-        if len(entities) >= min(count // 2, np.count_nonzero(fits)):
-            return entities
+        nearest = np.flatnonzero(found & fits)
+        if len(nearest) >= min(count // 2, int(np.count_nonzero(fits))):
+            return nearest
     entities = np.flatnonzero(fits) if allowed is None else allowed[fits[allowed]]
     if len(entities) <= count:
         return entities
@@ -64,7 +66,7 @@ def cosines(model: Model, vectors: list[Floats], entities: Ints) -> Floats:
     return np.asarray((model.vectors[entities] @ np.stack(vectors).T).max(axis=1))
 
 
-def fitting(model: Model, edges: tuple[Edge, ...], variable: str) -> Mask:
+def fitting(model: Model, edges: Reading, variable: str) -> Mask:
     """By entity: whether it is of a kind that suits the variable's place in all of these edges."""
     fits = np.ones(len(model.vectors), bool)
     for source, relation, target in edges:

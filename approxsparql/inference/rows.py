@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from approxsparql.inference.binder import Request
+from approxsparql.inference.budget import Budget
 from approxsparql.inference.pattern import Pattern
-from approxsparql.inference.search import Search
+from approxsparql.inference.search import search
 from approxsparql.inference.table import Table
-from approxsparql.inference.unverified import ranked_by_encoder
+from approxsparql.inference.unverified import limits_of_encoder, ranked_by_encoder
 from approxsparql.model.model import Model
 from approxsparql.scoring.probability import as_score
 
@@ -29,18 +31,15 @@ def likely_rows(
     verify: bool,
 ) -> Found:
     """`allowed` restricts the answers. `filtered` says that something else will reject rows."""
-    search = Search.for_top(model, frozenset(answers), top, filtered)
+    request = Request(model, frozenset(answers), Budget.for_top(top, filtered))
     tables, notices = [], []
     for pattern in alternatives:
         restrictions = (table.onto(pattern.variables) for table in allowed)
         pattern = replace(pattern, tables=(*pattern.tables, *restrictions))
-        if verify:
-            tables.append(search.run(pattern))
-        else:
-            table, ignored = ranked_by_encoder(search, pattern)
-            tables.append(table)
-            notices += ignored
-    rows = tables[0] if len(tables) == 1 else Table.stacked(tables).onto(answers)
-    rows = Table(rows.columns, as_score(rows.chances), max(rows.lost, search.cut_short))
-    ties = [rows.columns[name] for name in reversed(answers) if name in rows.columns]
+        tables.append(search(request, pattern) if verify else ranked_by_encoder(request, pattern))
+        notices += [] if verify else limits_of_encoder(request, pattern)
+    rows = Table.stacked([Table.certain(dict.fromkeys(answers, np.empty(0, np.int64)), 0), *tables])
+    rows = rows.onto(answers) if len(tables) > 1 else rows
+    rows = Table(rows.columns, as_score(rows.chances), max(rows.lost, request.budget.exceeded))
+    ties = [rows.columns[name] for name in reversed(answers)]
     return Found(rows[np.lexsort([*ties, -rows.chances])], notices)

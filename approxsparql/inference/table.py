@@ -58,7 +58,8 @@ class Table:
         distinct, groups = np.unique(_keys([self], names), return_inverse=True)
         example = np.empty(len(distinct), np.int64)
         example[groups] = np.arange(len(self))
-        return Table.certain({n: self.columns[n][example] for n in names}, len(distinct)), groups
+        columns = {name: self.columns[name][example] for name in names}
+        return Table(columns, np.ones(len(distinct)), self.lost), groups
 
     def onto(self, variables: Iterable[str]) -> Table:
         """Forget the other variables: a binding is true if any of its matches is."""
@@ -92,7 +93,7 @@ class Table:
         return lowered[against < 1]
 
     def _partners(self, other: Table) -> tuple[Ints, Ints, Ints]:
-        """An order of the other's rows, and the span in it of those that agree with each row here."""
+        """An order of the other's rows, and the span in it that agrees with each row here."""
         keys = _keys([self, other], sorted(self.variables & other.variables))
         mine, theirs = keys[: len(self)], keys[len(self) :]
         order = theirs.argsort(kind="stable")

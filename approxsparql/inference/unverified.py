@@ -1,80 +1,84 @@
 """METHOD MPQE: rank by the query vector alone, as the paper does."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from approxsparql.inference import retrieval
+from approxsparql.inference.binder import Request
 from approxsparql.inference.factors import Factors
-from approxsparql.inference.order import urgencies
+from approxsparql.inference.order import Order
 from approxsparql.inference.pattern import Pattern
-from approxsparql.inference.search import Search
 from approxsparql.inference.table import Table
-from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.arrays import Ints
 from approxsparql.scoring.probability import sigmoid
 
-BEAM = 100  # bindings of the earlier answer variables that the next one is ranked for
-UNSEEN = "METHOD MPQE ranks by links alone: it ignores {}"
+BEAM = 200  # bindings of the earlier answer variables that the next one is ranked for
 
 
-def ranked_by_encoder(search: Search, pattern: Pattern) -> tuple[Table, list[str]]:
+def ranked_by_encoder(request: Request, pattern: Pattern) -> Table:
     """Answer variables are ranked in turn, each with the earlier ones as anchors."""
-    urgency = urgencies(pattern.positive_edges, search.answers)
-    factors = Factors(pattern.tables)
-    domains = {v: factors.values(v) for v in urgency}
-    known = {v: d[d < len(search.model.vectors)] for v, d in domains.items() if d is not None}
+    order, factors = Order.towards(request.answers, pattern), Factors(pattern.tables)
+    domains = {v: values for v in order.urgencies if (values := factors.values(v)) is not None}
     answers = sorted(
-        search.answers & urgency.keys(),
-        key=lambda v: (len(known[v]) if v in known else np.inf, urgency[v]),
+        request.answers & order.urgencies.keys(),
+        key=lambda v: (len(domains[v]) if v in domains else np.inf, order.urgency(v)),
     )
-    if not all(map(len, known.values())) or not answers:
-        return Table.certain({}, 0), [UNSEEN.format("a group without answer variables")] * (
-            not answers
-        )
-
-    pinned = {v: search.model.vectors[e].mean(axis=0) for v, e in known.items() if v not in answers}
-    rows = Table.certain({}, 1)
+    rows = Table.certain({}, int(bool(answers)))
     for variable in answers:
-        if variable in known and variable != answers[-1]:
-            rows = rows.join(Table.certain({variable: known[variable]}, len(known[variable])))
+        if variable in domains and variable != answers[-1]:
+            values = request.model.entities_among(domains[variable])
+            rows = rows.join(Table.certain({variable: values}, len(values)))
             continue
         rows = rows.best(BEAM)
-        extended = [
-            _extended(search, pattern, rows[[row]], variable, known.get(variable), pinned)
-            for row in range(len(rows))
+        beam = (rows[[place]] for place in range(len(rows)))
+        longer = [
+            row.join(_ranked(request, pattern, variable, {**domains, **row.columns}))
+            for row in beam
         ]
-        rows = Table.stacked([rows[:0], *extended])
+        rows = Table.stacked([rows[:0], *longer])
     factors.add(rows)
-    factors.forget_all_but(set(search.answers))
-    return factors.result(), [
-        UNSEEN.format("negations, and filters on other than answer variables")
-    ] * _has_checks(pattern)
+    factors.forget_all_but(set(request.answers))
+    return factors.result()
 
 
-def _extended(
-    search: Search,
-    pattern: Pattern,
-    row: Table,
-    variable: str,
-    allowed: Ints | None,
-    pinned: dict[str, Floats],
+def limits_of_encoder(request: Request, pattern: Pattern) -> list[str]:
+    """Notices on what a query vector can't express."""
+    if not any(edge.variables & request.answers for edge in pattern.positive_edges):
+        return ["METHOD MPQE has nothing to rank: no link of this group has an answer variable"]
+    ignored = "METHOD MPQE ignores negations, and filters on other than answer variables"
+    return [ignored] * _has_checks(pattern)
+
+
+def _ranked(
+    request: Request, pattern: Pattern, variable: str, domains: Mapping[str, Ints]
 ) -> Table:
-    model = search.model
-    anchors = {name: model.vectors[column[0]] for name, column in row.columns.items()}
-    vectors = retrieval.query_vectors(model, pattern, variable, pinned | anchors)
+    model = request.model
+    vectors = retrieval.query_vectors(model, pattern, variable, domains)
     fits = np.any(
-        [retrieval.fitting(model, reading, variable) for reading in pattern.readings()], axis=0
+        [retrieval.fitting(model, r, variable) for r in pattern.readings(variable)], axis=0
     )
-    # The recorded answers are among the nearest, and there is no walk to say how many they are.
-    graph = model.facts.evidence.adjacency
-    edges = [
-        edge.towards(variable) for edge in pattern.positive_edges if variable in edge.variables
-    ]
-    recorded = sum(int(graph.count(np.array([s]), r)[0]) for s, r, _ in edges if isinstance(s, int))
-    entities = retrieval.candidates(
-        model, vectors, fits, allowed, search.count_for(variable, recorded)
+    allowed = model.entities_among(domains[variable]) if variable in domains else None
+    count = request.budget.candidates(
+        is_answer=True, recorded=_recorded_answers(request, pattern, variable)
     )
+    entities = retrieval.candidates(model, vectors, fits, allowed, count)
     slope, offset = model.calibration["cosine"]
-    chances = sigmoid(slope * retrieval.cosines(model, vectors, entities) + offset)
-    return row.join(Table({variable: entities}, chances))
+    cosines = retrieval.cosines(model, vectors, entities)
+    return Table({variable: entities}, sigmoid(slope * cosines + offset))
+
+
+def _recorded_answers(request: Request, pattern: Pattern, variable: str) -> int:
+    """Roughly how many there are, by the first walk from an anchor that gets there."""
+    graph = request.model.facts.evidence.adjacency
+    reached: dict[object, Ints] = {}
+    for _ in range(3):
+        for edge in pattern.positive_edges:
+            for source, relation, target in (edge, edge.towards(edge.source)):
+                known = np.array([source]) if isinstance(source, int) else reached.get(source)
+                if known is not None and target not in reached:
+                    reached[target] = np.unique(graph.follow(known, relation)[1])
+    return len(reached.get(variable, ()))
 
 
 def _has_checks(pattern: Pattern) -> bool:

@@ -3,13 +3,14 @@
 Training and querying both read them from here. They are the same whichever end is asked for.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.nearness import STEPS, Trail, trails
 from approxsparql.model.predictor import Predictor
 from approxsparql.model.rules import ConstantRules, Firings, PathRules
 from approxsparql.model.traits import Traits
@@ -19,34 +20,17 @@ from approxsparql.scoring.arrays import Floats, Ints
 SCORE, _, LIKENESS, SAME = range(4)
 BEST_PATH, _, ALL_PATHS, _, PATH_COUNT, _, MIRROR, SHORT_PATH = range(4, 12)
 BEST_CONSTANT, _, ALL_CONSTANTS, _ = range(12, 16)
-NEAR, _, _ = range(16, 19)  # by one, two and three steps along any predicates
-PAIR_FEATURES = 19
-HUB_DEGREE = 40  # sharing a neighbour with more edges than this says little, and costs much
-_PROMISE = {ALL_PATHS: 1, ALL_PATHS + 1: 1, ALL_CONSTANTS: 1, ALL_CONSTANTS + 1: 1}
-_PROMISE |= {NEAR + 1: 0.01, NEAR + 2: 0.01}
+NEAR = 16  # and one more for each further step
+PAIR_FEATURES = NEAR + STEPS
 
 
-class Clue(NamedTuple):
-    """Values that are gathered into one feature of (source number, target) pairs."""
+@dataclass(frozen=True)
+class Clues:
+    """What a walk from some sources has found."""
 
-    feature: int
-    gather: np.ufunc
-    owners: Ints
-    targets: Ints
-    values: Floats
-
-
-def promise(clues: list[Clue], entity_count: int, source_count: int = 1) -> Floats:
-    """A rough sum of the clues, to choose which pairs deserve a close look.
-
-    [sources, entities]; with a `source_count` of 1, summed over the sources.
-    """
-    sums = np.zeros((source_count, entity_count), np.float32)
-    for feature, _, owners, targets, values in clues:
-        if weight := _PROMISE.get(feature):
-            pairs = owners * entity_count + targets if source_count > 1 else targets
-            np.add.at(sums.ravel(), pairs, weight * values * values)
-    return sums
+    paths: tuple[Firings, Ints]  # with the number of ways that each rule fires in
+    constants: tuple[Firings, Firings]  # those that fire on the subject, and on the object
+    trails: list[Trail]
 
 
 @dataclass(frozen=True)
@@ -57,31 +41,52 @@ class Evidence:
     path_rules: PathRules
     constant_rules: ConstantRules
 
-    def clues(self, sources: Ints, relation: int) -> list[Clue]:
-        """Walk the recorded facts around the sources."""
-        return [
-            *self._path_clues(sources, relation),
-            *self._constant_clues(sources, relation),
-            *self._nearness_clues(sources),
-        ]
+    def clues(self, sources: Ints, relation: int) -> Clues:
+        asked = self.adjacency, sources, relation
+        near = self.constant_rules.fire_on_sources(*asked)
+        far = self.constant_rules.fire_on_targets(*asked)
+        constants = (far, near) if relation % 2 else (near, far)
+        return Clues(self.path_rules.fire(*asked), constants, trails(self.adjacency, sources))
 
-    def of_pairs(self, sources: Ints, relation: int, targets: Ints, clues: list[Clue]) -> Floats:
+    def promise(self, clues: Clues) -> Iterator[Trail]:
+        """Weights whose sum tells roughly which pairs deserve a close look."""
+        (owners, rules, targets), _ = clues.paths
+        yield Trail(owners, targets, self.path_rules.mean_confidences[rules] ** 2)
+        for owners, rules, targets in clues.constants:
+            yield Trail(owners, targets, self.constant_rules.confidences[rules] ** 2)
+        for owners, targets, weights in clues.trails[1:]:
+            yield Trail(owners, targets, weights**2 / 10_000)
+
+    def of_pairs(self, sources: Ints, relation: int, targets: Ints, clues: Clues) -> Floats:
         """[features, sources, targets]"""
-        # One more column takes the clues about all other entities.
-        features = np.zeros((PAIR_FEATURES, len(sources), len(targets) + 1), np.float32)
-        column = np.full(self.adjacency.entity_count, len(targets))
+        features = np.zeros((PAIR_FEATURES, len(sources) * len(targets)), np.float32)
+        column = np.full(self.adjacency.entity_count, -1)
         column[targets] = np.arange(len(targets))
-        for feature, gather, owners, ends, values in clues:
-            gather.at(features[feature].ravel(), owners * (len(targets) + 1) + column[ends], values)
+
+        def among_targets(owners: Ints, ends: Ints) -> tuple[Ints, Ints]:
+            columns = column[ends]
+            kept = np.flatnonzero(columns >= 0)
+            return kept, owners[kept] * len(targets) + columns[kept]
+
+        (owners, rules, ends), ways = clues.paths
+        kept, pairs = among_targets(owners, ends)
+        self._add_paths(features, pairs, rules[kept], ways[kept])
+        for side, (owners, rules, ends) in enumerate(clues.constants):
+            kept, pairs = among_targets(owners, ends)
+            confidences = self.constant_rules.confidences[rules[kept]]
+            np.maximum.at(features[BEST_CONSTANT + side], pairs, confidences)
+            np.add.at(features[ALL_CONSTANTS + side], pairs, confidences)
+        for steps, (owners, ends, weights) in enumerate(clues.trails):
+            kept, pairs = among_targets(owners, ends)
+            np.add.at(features[NEAR + steps], pairs, weights[kept])
         # Small confidences matter as much as large ones.
-        features[BEST_PATH:] = np.log1p(100 * features[BEST_PATH:])
-        features = features[:, :, :-1]
-        side = relation % 2
-        features[[SCORE + side, SCORE + 1 - side, LIKENESS]] = self.predictor.scores(
-            sources, relation, targets
-        )
-        features[SAME] = sources[:, None] == targets
-        return features
+        np.log(1 + 100 * features[BEST_PATH:], out=features[BEST_PATH:])
+
+        by_pair, side = features.reshape(-1, len(sources), len(targets)), relation % 2
+        scores = self.predictor.scores(sources, relation, targets)
+        by_pair[[SCORE + side, SCORE + 1 - side, LIKENESS]] = scores
+        by_pair[SAME] = sources[:, None] == targets
+        return by_pair
 
     def of_ends(self, entities: Ints, relation: int) -> Floats:
         """[entities, features], as sources of the relation."""
@@ -110,48 +115,16 @@ class Evidence:
         )
         return np.array([np.log(holders), np.log(edges / holders), single / holders], np.float32).T
 
-    def _path_clues(self, sources: Ints, relation: int) -> list[Clue]:
-        (owners, rules, targets), paths = self.path_rules.fire(self.adjacency, sources, relation)
-        confidences, lengths = self.path_rules.confidences[rules], self.path_rules.lengths[rules]
-        mean, repeats = (confidences[:, 0] + confidences[:, 1]) / 2, np.log(paths, dtype="f")
-        clues = [
-            Clue(MIRROR, np.maximum, owners, targets, mean * (lengths == 1)),
-            Clue(SHORT_PATH, np.maximum, owners, targets, mean * (lengths == 2)),
-        ]
-        for side, confidence in enumerate(confidences.T):
-            clues += [
-                Clue(BEST_PATH + side, np.maximum, owners, targets, confidence),
-                Clue(ALL_PATHS + side, np.add, owners, targets, confidence),
-                Clue(PATH_COUNT + side, np.add, owners, targets, confidence * repeats),
-            ]
-        return clues
-
-    def _constant_clues(self, sources: Ints, relation: int) -> list[Clue]:
-        def clues(side: int, firings: Firings) -> list[Clue]:
-            found = firings.owners, firings.targets, self.constant_rules.confidences[firings.rules]
-            best, total = BEST_CONSTANT + side, ALL_CONSTANTS + side
-            return [Clue(best, np.maximum, *found), Clue(total, np.add, *found)]
-
-        asked = self.adjacency, sources, relation
-        return [
-            *clues(relation % 2, self.constant_rules.fire_on_sources(*asked)),
-            *clues(1 - relation % 2, self.constant_rules.fire_on_targets(*asked)),
-        ]
-
-    def _nearness_clues(self, sources: Ints) -> list[Clue]:
-        """Each path counts the less, the more edges the entities along it have."""
-        adjacency, clues = self.adjacency, []
-        owners, weights = np.arange(len(sources)), np.ones(len(sources), np.float32)
-        here = before = sources
-        for step in range(3):
-            walkers, edges = adjacency.edges_of(here)
-            there = adjacency.targets[edges]
-            onward = (there != before[walkers]) & (there != here[walkers])
-            walkers, there = walkers[onward], there[onward]
-            clues.append(Clue(NEAR + step, np.add, owners[walkers], there, weights[walkers]))
-            degrees = adjacency.degrees[there]
-            narrow = np.flatnonzero(degrees <= HUB_DEGREE)
-            walkers = walkers[narrow]
-            owners, before, here = owners[walkers], here[walkers], there[narrow]
-            weights = weights[walkers] / degrees[narrow].astype(np.float32)
-        return clues
+    def _add_paths(self, features: Floats, pairs: Ints, rules: Ints, ways: Ints) -> None:
+        repeats = np.log(ways, dtype=np.float32)
+        for side in (0, 1):
+            confidences = self.path_rules.confidences[:, side][rules]
+            np.maximum.at(features[BEST_PATH + side], pairs, confidences)
+            np.add.at(features[ALL_PATHS + side], pairs, confidences)
+            np.add.at(features[PATH_COUNT + side], pairs, confidences * repeats)
+        lengths = self.path_rules.lengths[rules]
+        for feature, length in ((MIRROR, 1), (SHORT_PATH, 2)):
+            short = np.flatnonzero(lengths == length)
+            np.maximum.at(
+                features[feature], pairs[short], self.path_rules.mean_confidences[rules[short]]
+            )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from approxsparql.model.evidence import Clue, Evidence
+from approxsparql.model.evidence import Clues, Evidence
 from approxsparql.scoring.arrays import Floats, Ints
 from approxsparql.scoring.network import logit
 from approxsparql.scoring.probability import sigmoid
@@ -18,9 +18,7 @@ class FactModel:
     classifier: dict[str, Floats]
     gap_estimator: dict[str, Floats]
 
-    def probabilities(
-        self, sources: Ints, relation: int, targets: Ints, clues: list[Clue]
-    ) -> Floats:
+    def probabilities(self, sources: Ints, relation: int, targets: Ints, clues: Clues) -> Floats:
         """[sources, targets], from the clues around the sources."""
         evidence, predicate = self.evidence, relation // 2
         pairs = evidence.of_pairs(sources, relation, targets, clues).transpose(1, 2, 0)

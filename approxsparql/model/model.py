@@ -23,6 +23,10 @@ class Model:
     ranker: Ranker
     calibration: dict[str, Floats]
 
+    def entities_among(self, terms: Ints) -> Ints:
+        """A query numbers the terms that the model does not know after its entities."""
+        return terms[terms < len(self.vectors)]
+
     def with_changes(self, added: Ints, removed: Ints) -> Self:
         """The same model, walking a graph that has gained and lost these facts."""
         graph = self.facts.evidence.adjacency

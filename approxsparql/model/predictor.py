@@ -37,7 +37,7 @@ class Predictor:
         return np.where(known, self.levels[positions], 0)
 
     def scores(self, sources: Ints, relation: int, targets: Ints) -> Floats:
-        """[3, sources, targets]: asked from the source, asked from the target, and their likeness."""
+        """[3, sources, targets]: asked from the source, from the target, and their likeness."""
         vectors = self.entities[sources]
         forwards = ask(np, vectors, self.relations[relation])
         backwards = ask_back(np, vectors, self.relations[relation ^ 1])

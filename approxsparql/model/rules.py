@@ -57,12 +57,14 @@ class PathRules:
 
     def fire(self, adjacency: Adjacency, sources: Ints, relation: int) -> tuple[Firings, Ints]:
         """Where the relation's rules lead from these sources, and along how many paths."""
-        shape = (len(sources), len(self.steps), adjacency.entity_count)
+        entity_bits, node_bits = adjacency.entity_count.bit_length(), len(self.steps).bit_length()
         paths = [
-            np.ravel_multi_index(path, shape) for path in self._walk(adjacency, sources, relation)
+            (owners << node_bits | nodes) << entity_bits | targets
+            for owners, nodes, targets in self._walk(adjacency, sources, relation)
         ]
-        distinct, counts = np.unique(np.concatenate(paths), return_counts=True)
-        return Firings(*np.unravel_index(distinct, shape)), counts
+        distinct, ways = np.unique(np.concatenate(paths), return_counts=True)
+        targets, rest = distinct & (1 << entity_bits) - 1, distinct >> entity_bits
+        return Firings(rest >> node_bits, rest & (1 << node_bits) - 1, targets), ways
 
     def _walk(self, adjacency: Adjacency, sources: Ints, relation: int) -> Iterator[Firings]:
         owners, nodes = np.arange(len(sources)), np.full(len(sources), relation)
@@ -72,17 +74,20 @@ class PathRules:
             children = entries + adjacency.relation_count
             questions = adjacency.question(here[walkers], self.steps[children])
             starts, counts = adjacency.by_question.spans(questions)
-            taken, edges = spread(starts, counts * _affordable(owners[walkers], counts))
-            walkers, there = walkers[taken], adjacency.targets[edges]
+            open_ = np.flatnonzero(counts * _affordable(owners[walkers], counts))
+            taken, edges = spread(starts[open_], counts[open_])
+            walkers, children, there = walkers[open_], children[open_], adjacency.targets[edges]
             # A path that stays or turns back could lean on the very fact that it predicts.
-            onward = (there != here[walkers]) & (there != before[walkers])
-            walkers, nodes = walkers[onward], children[taken[onward]]
-            owners, before, here = owners[walkers], here[walkers], there[onward]
-            ends = self.lengths[nodes] > 0
-            yield Firings(owners[ends], nodes[ends], here[ends])
-            going_on = self._has_children[nodes]
-            owners, nodes = owners[going_on], nodes[going_on]
-            before, here = before[going_on], here[going_on]
+            onward = (there != here[walkers][taken]) & (there != before[walkers][taken])
+            ends = np.flatnonzero(onward & (self.lengths[children] > 0)[taken])
+            yield Firings(owners[walkers][taken[ends]], children[taken[ends]], there[ends])
+            going_on = np.flatnonzero(onward & self._has_children[children][taken])
+            walkers, nodes = walkers[taken[going_on]], children[taken[going_on]]
+            owners, before, here = owners[walkers], here[walkers], there[going_on]
+
+    @cached_property
+    def mean_confidences(self) -> Floats:
+        return np.asarray(self.confidences.mean(axis=1))
 
     @cached_property
     def _has_children(self) -> Mask:

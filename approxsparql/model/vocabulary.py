@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 import numpy as np
 import pyoxigraph as ox
@@ -60,4 +61,4 @@ def _position(spellings: list[str], spelling: str) -> int | None:
 
 
 def local_name(iri: str) -> str:
-    return iri.rstrip("/#").replace("#", "/").rpartition("/")[2]
+    return unquote(iri).rstrip("/#").replace("#", "/").rpartition("/")[2]

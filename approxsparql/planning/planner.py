@@ -151,7 +151,7 @@ def _refuse_nested(written: list[Approx], where: Group) -> None:
         if not any(approx is element for element in where.elements):
             raise UnsupportedQueryError(
                 "APPROX is not supported here yet: it must stand directly in the outermost WHERE "
-                "clause, and not in another group, OPTIONAL, UNION, EXISTS, MINUS, GRAPH or sub-SELECT",
+                "clause, not under braces, OPTIONAL, UNION, EXISTS, MINUS, GRAPH or a sub-SELECT",
                 approx.position,
             )
 

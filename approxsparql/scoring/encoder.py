@@ -54,7 +54,7 @@ def unit(vectors: Tensor) -> Tensor:
     return vectors / ((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-12) ** 0.5
 
 
-def distances(pairs: Sequence[tuple[Node, Node]], origins: Iterable[Node]) -> dict[Node, int]:
+def distances(pairs: Sequence[Sequence[Node]], origins: Iterable[Node]) -> dict[Node, int]:
     """How many undirected steps from the nearest origin each reachable node is."""
     found = dict.fromkeys(origins, 0)
     queue = list(found)

@@ -5,12 +5,12 @@ import torch
 from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.arrays import Floats
 from approxsparql.scoring.encoder import encode
 from approxsparql.training.classifier import label_loss
 from approxsparql.training.holdout import Labelling
 from approxsparql.training.optimizers import Adam
-from approxsparql.training.questions import Questions, QuestionSampler, random_tree
+from approxsparql.training.questions import QuestionSampler, random_tree
 
 ROWS_PER_QUESTION = 50
 
@@ -38,10 +38,10 @@ def fit_cosine(
             labels.append(np.isin(best, questions.answers(number, whole)))
     cosine, label = (torch.from_numpy(np.concatenate(column)) for column in (cosines, labels))
     centre, parameters = float(cosine.median()), torch.tensor([2.0, -3.0])
-    optimizer = Adam({"line": parameters}, {})
+    optimizer = Adam([parameters])
     for step in range(200):
         logits = parameters[0].exp() * (cosine - centre) + parameters[1] + labelling.shift
-        label_loss(logits, label, labelling).sum().backward()
+        label_loss(logits, label, torch.tensor(labelling.share)).sum().backward()
         optimizer.step(0.1 * (1 - step / 200))
     log_slope, level = parameters.tolist()
     slope = max(1.0, np.exp(log_slope))

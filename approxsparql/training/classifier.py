@@ -1,5 +1,6 @@
 """Fit a fact's probability, and the number of answers that a question lacks."""
 
+from dataclasses import astuple
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,17 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from approxsparql.model.evidence import NEAR
 from approxsparql.scoring.arrays import Floats, Weights
 from approxsparql.scoring.network import logit
 from approxsparql.training.examples import Examples
-from approxsparql.training.holdout import Labelling
+from approxsparql.training.holdout import Holdout
 from approxsparql.training.network import NetworkTrainer
 from approxsparql.training.progress import Work
 
 QUESTIONS_PER_BATCH = 96
+EPOCHS = 12
+RANKING_WEIGHT = 4
 
 
 class _Batch(NamedTuple):
@@ -30,14 +34,8 @@ class _Batch(NamedTuple):
 def fit_facts(
     examples: Examples,
     predicate_count: int,
-    labelling: Labelling,
+    holdout: Holdout,
     rng: Generator,
-    epochs=8,
-    decay=0.1,
-    rank=1.0,
-    rate=0.01,
-    widths=(64, 32),
-    gamma=0.0,
 ) -> Work[dict[str, Floats]]:
     order = rng.permutation(len(examples.sizes))
     parts = np.array_split(order, max(1, len(order) // QUESTIONS_PER_BATCH))
@@ -47,27 +45,26 @@ def fit_facts(
         for name in batches[0].features
     }
 
+    labellings = torch.tensor([astuple(holdout.labelling), astuple(holdout.labelling_if_linked)])
+
     def loss(weights: Weights, batch: _Batch) -> Tensor:
-        logits = logit(weights, batch.predicates, **batch.features) + labelling.shift
+        share, shift = labellings[(batch.features["pair"][:, NEAR] > 0).long()].T
+        logits = logit(weights, batch.predicates, **batch.features) + shift
         stands_for = batch.question_weights[batch.questions] * batch.candidate_weights
         ranking = _ranking_loss(logits, batch)
-        if gamma:
-            ranking = (1 - (-gamma * ranking).exp()) / gamma
         return (
-            stands_for @ label_loss(logits, batch.labels, labelling)
-            + rank * stands_for[batch.labels] @ ranking
+            stands_for @ label_loss(logits, batch.labels, share)
+            + RANKING_WEIGHT * stands_for[batch.labels] @ ranking
         )
 
-    trainer = NetworkTrainer[_Batch](sample, predicate_count, rng, offset=-6.0, widths=widths)
-    yield from trainer.fit(
-        batches, loss, steps=max(400, epochs * len(batches)), decay=decay, rate=rate
-    )
+    trainer = NetworkTrainer[_Batch](sample, predicate_count, rng, offset=-6.0)
+    yield from trainer.fit(batches, loss, steps=max(400, EPOCHS * len(batches)))
     return trainer.result()
 
 
-def label_loss(logits: Tensor, labels: Tensor, labelling: Labelling) -> Tensor:
-    """Cross-entropy, where a true fact has its label only with the chance `labelling.share`."""
-    unlabelled = softplus(logits) - softplus(logits + np.log1p(-labelling.share))
+def label_loss(logits: Tensor, labels: Tensor, share: Tensor) -> Tensor:
+    """Cross-entropy, where a true fact has its label only with the chance `share`."""
+    unlabelled = softplus(logits) - softplus(logits + torch.log1p(-share))
     return torch.where(labels, softplus(-logits), unlabelled)
 
 
@@ -115,5 +112,5 @@ def fit_gaps(examples: Examples, relation_count: int, rng: Generator) -> Work[di
     trainer = NetworkTrainer[tuple[Tensor, ...]](
         sample, relation_count, rng, offset=-3.0, widths=(16, 8)
     )
-    yield from trainer.fit(batches, loss, steps=400, decay=0.1)
+    yield from trainer.fit(batches, loss, steps=400)
     return trainer.result()

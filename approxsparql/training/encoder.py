@@ -11,51 +11,47 @@ from torch import Tensor
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.scoring.arrays import Floats
 from approxsparql.scoring.encoder import encode, unit
+from approxsparql.training.negatives import RANDOM_NEGATIVES, sampling_correction
 from approxsparql.training.optimizers import Adam, EmbeddingTable
 from approxsparql.training.questions import Questions, QuestionSampler, random_tree
 
-RANDOM_NEGATIVES = 500
+SHARPNESS = 12.0  # turns cosines into logits
 FREE_LEAF_CHANCE = 0.08  # queries have variables that no anchor leads to, so questions need some
 
 
 class EncoderTrainer:
-    def __init__(
-        self, start: Tensor, relation_count: int, width: int, rng: Generator, bases=2, scale=12.0
-    ) -> None:
+    def __init__(self, start: Tensor, relation_count: int, width: int, rng: Generator) -> None:
         """Entities start as the main directions of `start`, the predictor's vectors."""
         self.rng, self.tensor = rng, partial(torch.as_tensor, device=start.device)
-        self.scale = scale
         directions = unit(start) - unit(start).mean(dim=0)
         axes = torch.linalg.eigh(directions.T @ directions).eigenvectors[:, -width:]
         self.entities = EmbeddingTable(
             unit(directions @ axes + self._drawn(len(start), width) / 1e3)
         )
+        # Half of the bases start by passing a vector on as it is, and half by mixing it.
         identity = self.tensor(np.eye(width, dtype=np.float32))
-        mixing = torch.cat([identity, self._drawn(width, (bases - 1) * width) / width**0.5], dim=1)
-        self.weights = {
+        shared = {
             "types": self._drawn(relation_count, width) / 100,
-            "gates": self._drawn(relation_count, bases * width) / 10 + 0.3,
-            "send": mixing,
-            "receive": torch.cat([identity, self._drawn((bases - 1) * width, width) / width**0.5]),
+            "send": torch.cat([identity, self._drawn(width, width) / width**0.5], dim=1),
+            "receive": torch.cat([identity, self._drawn(width, width) / width**0.5]),
             "self": identity / 2,
             "bias": torch.zeros_like(identity[0]),
         }
-        self.optimizer = Adam(self.weights, {"send": 0.01, "receive": 0.01})
+        gates = self._drawn(relation_count, 2 * width) / 10 + 0.3
+        self.weights = {**shared, "gates": gates}
+        # A relation's gates get a gradient only now and then, so they take longer steps.
+        self.rates: dict[EmbeddingTable | Adam, float]
+        self.rates = {self.entities: 0.02, Adam(shared.values()): 0.003, Adam([gates]): 0.05}
 
-    def fit(
-        self, graph: Adjacency, steps: int, batch: int, rate: float = 1.0, er=0.02, dr=0.003, gr=20
-    ) -> Iterator[float]:
+    def fit(self, graph: Adjacency, steps: int, batch: int, pace: float = 1.0) -> Iterator[float]:
         """Yield each step's share of the work."""
         sampler = QuestionSampler(graph, self.rng)
-        self.optimizer.boosts = {"gates": gr}
         answer_shares = np.diff(sampler.offsets) / len(sampler.sources)
-        draws = batch * answer_shares + RANDOM_NEGATIVES / graph.entity_count
-        correction = self.tensor(-np.log(-np.expm1(-draws)).astype(np.float32))
+        correction = self.tensor(sampling_correction(batch * answer_shares))
         for step in range(steps):
             self._backward(sampler.sample(random_tree(self.rng), batch), correction)
-            pace = rate * min(1, (step + 1) / 20, 2 * (1 - step / steps))
-            self.entities.step(er * pace)
-            self.optimizer.step(dr * pace)
+            for optimizer, rate in self.rates.items():
+                optimizer.step(rate * pace * min(1, (step + 1) / 20, 2 * (1 - step / steps)))
             yield 1 / steps
 
     def result(self) -> tuple[Floats, dict[str, Floats]]:
@@ -74,7 +70,7 @@ class EncoderTrainer:
         rivals, *anchors = (vectors.index_select(0, tensor(rows.searchsorted(w))) for w in wanted)
         edges = [(n, tensor(questions.relations[n]), p) for n, p in questions.parents.items()]
         asked = encode(self.weights, edges, dict(zip(anchored, anchors, strict=True)), 0)
-        logits = torch.addmm(correction[tensor(candidates)], self.scale * asked, rivals.T)
+        logits = torch.addmm(correction[tensor(candidates)], SHARPNESS * asked, rivals.T)
         torch.nn.functional.cross_entropy(logits, tensor(columns[: len(answers)])).backward()
 
     def _drawn(self, *shape: int) -> Tensor:

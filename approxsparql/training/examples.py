@@ -12,7 +12,7 @@ import torch
 from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.evidence import Evidence, promise
+from approxsparql.model.evidence import Evidence
 from approxsparql.model.multimap import spread
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.scoring.predictor import ask
@@ -93,7 +93,11 @@ def _with_candidates(
     eligible[evidence.adjacency.follow(sources, relation)] = False
     chances = np.full(eligible.shape, RANDOM_CANDIDATES / fits.sum(), np.float32)
     asked = ask(np, predictor.entities[sources], predictor.relations[relation])
-    for scores in (asked @ predictor.entities.T, promise(clues, len(fits), len(sources))):
+    promise = np.zeros_like(chances)
+    for owners, targets, strengths in evidence.promise(clues):
+        np.add.at(promise.ravel(), owners * len(fits) + targets, strengths)
+    predicted = (torch.from_numpy(asked) @ torch.from_numpy(predictor.entities).T).numpy()
+    for scores in (predicted, promise):
         ranked = torch.from_numpy(np.where(eligible, scores, -np.inf)).topk(min(RANKS, len(fits)))
         best = np.arange(len(sources))[:, None], ranked.indices.numpy()
         by_rank = SURE_RANKS / np.arange(1, best[1].shape[1] + 1) * (scores[best] != 0)

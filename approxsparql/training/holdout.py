@@ -30,12 +30,19 @@ class Labelling:
     share: float
     shift: float
 
+    @classmethod
+    def of_drawn(cls, held_share: float, missing_rate: float) -> Self:
+        held = held_share * (1 - missing_rate)  # as a share of all true facts
+        return cls(held / (held + missing_rate), math.log1p(held / missing_rate))
+
 
 @dataclass(frozen=True)
 class Holdout:
     kept: Ints
     held: Ints
     labelling: Labelling
+    # Between entities that are still linked, only facts that were drawn singly can be held out.
+    labelling_if_linked: Labelling
 
     @classmethod
     def drawn(cls, facts: Ints, missing_rate: float, rng: Generator) -> Self:
@@ -44,19 +51,22 @@ class Holdout:
         _, pairs = np.unique(ends[:, 0] * (ends.max() + 1) + ends[:, 1], return_inverse=True)
         hidden = rng.random(len(facts)) < scale * SINGLE_SHARE
         hidden |= rng.random(len(facts))[pairs] < scale * PAIR_SHARE
-        held, missing = int(hidden.sum()), _missing_count(facts, missing_rate)
-        labelling = Labelling(held / (held + missing), math.log1p(held / missing))
+        shares = 1 - (1 - scale * SINGLE_SHARE) * (1 - scale * PAIR_SHARE), scale * SINGLE_SHARE
         # Nothing could be learned about an entity that lost its last fact.
         hidden &= np.isin(ends, ends[~hidden]).all(axis=1)
-        return cls(facts[~hidden], facts[hidden], labelling)
+        return cls(
+            facts[~hidden],
+            facts[hidden],
+            *(Labelling.of_drawn(share, missing_rate) for share in shares),
+        )
 
     @classmethod
     def given(cls, facts: Ints, validation: Ints, missing_rate: float) -> Self:
         """Validation facts are some of the missing ones, and never quite all."""
-        missing = _missing_count(facts, missing_rate)
+        missing = len(facts) * missing_rate / (1 - missing_rate)
         at_least = max(missing, len(validation) / 0.9)
         labelling = Labelling(len(validation) / at_least, math.log(at_least / missing))
-        return cls(facts, validation, labelling)
+        return cls(facts, validation, labelling, labelling)
 
 
 def set_aside(
@@ -88,7 +98,3 @@ def set_aside(
         if len(holdout.held) >= FEWEST_HELD // 2:
             return holdout, notices
     return Holdout.given(facts, facts[:0], missing_rate), notices
-
-
-def _missing_count(facts: Ints, missing_rate: float) -> float:
-    return len(facts) * missing_rate / (1 - missing_rate)

@@ -10,6 +10,8 @@ from numpy.random import Generator
 from approxsparql.scoring.arrays import Floats, Weights
 from approxsparql.training.optimizers import Adam
 
+RATE, DECAY = 0.02, 0.1
+
 Batch = TypeVar("Batch")
 Loss = Callable[[Weights, Batch], torch.Tensor]
 
@@ -46,21 +48,13 @@ class NetworkTrainer(Generic[Batch]):
             "offset": torch.tensor(offset),
         }
 
-    def fit(
-        self,
-        batches: Sequence[Batch],
-        loss: Loss[Batch],
-        steps: int,
-        decay: float,
-        rate: float = 0.01,
-    ) -> Iterator[float]:
+    def fit(self, batches: Sequence[Batch], loss: Loss[Batch], steps: int) -> Iterator[float]:
         """Yield each step's share of the work."""
-        decays = {name: decay * (name != "offset") for name in self.parameters}
-        optimizer = Adam(self.parameters, decays)
+        optimizer = Adam(self.parameters.values(), DECAY)
         epochs = (self.rng.permutation(len(batches)) for _ in range(steps // len(batches) + 1))
         for step, number in enumerate(np.concatenate(list(epochs))[:steps]):
-            loss(self.weights(), batches[number]).backward()  # type: ignore[no-untyped-call]
-            optimizer.step(rate * min(1, (step + 1) / 20) * (1 - step / steps))
+            loss(self.weights(), batches[number]).backward()
+            optimizer.step(RATE * min(1, (step + 1) / 20) * (1 - step / steps))
             yield 1 / steps
 
     def weights(self) -> dict[str, torch.Tensor]:

@@ -1,6 +1,7 @@
 """Gradient steps."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 
@@ -30,25 +31,20 @@ class EmbeddingTable:
 class Adam:
     """AdamW. The one in torch.optim takes seconds to import: longer than a small graph to train."""
 
-    def __init__(self, parameters: Mapping[str, Tensor], decays: Mapping[str, float]) -> None:
-        self._parameters = [parameter.requires_grad_() for parameter in parameters.values()]
-        self._decays = [decays.get(name, 0.0) for name in parameters]
+    def __init__(self, parameters: Iterable[Tensor], decay: float = 0.0) -> None:
+        self._parameters = [parameter.requires_grad_() for parameter in parameters]
         self._moments = [torch.zeros(2, *p.shape, device=p.device) for p in self._parameters]
-        self._steps = 0
-        self.boosts = {}
-        self._names = list(parameters)
+        self._decay, self._steps = decay, 0
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
         self._steps += 1
         unbiased = rate * (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
-        for name, parameter, decay, (mean, square) in zip(
-            self._names, self._parameters, self._decays, self._moments, strict=True
-        ):
+        for parameter, (mean, square) in zip(self._parameters, self._moments, strict=True):
             if parameter.grad is not None:
                 mean.lerp_(parameter.grad, 0.1)
                 square.lerp_(parameter.grad.square(), 0.01)
-                parameter.mul_(1 - rate * decay).addcdiv_(
-                    mean, square.sqrt() + 1e-8, value=-unbiased * self.boosts.get(name, 1)
-                )
+                if parameter.dim() > 1:
+                    parameter.mul_(1 - rate * self._decay)
+                parameter.addcdiv_(mean, square.sqrt() + 1e-8, value=-unbiased)
                 parameter.grad = None

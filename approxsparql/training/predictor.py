@@ -13,10 +13,10 @@ from approxsparql.model.multimap import places_in_runs, spread
 from approxsparql.model.predictor import Predictor
 from approxsparql.scoring.arrays import Ints
 from approxsparql.scoring.predictor import ask
+from approxsparql.training.negatives import RANDOM_NEGATIVES, sampling_correction
 from approxsparql.training.optimizers import EmbeddingTable
 
 ANSWERS_PER_QUESTION = 8  # answers that share one softmax; more would make the steps lumpy
-RANDOM_NEGATIVES = 500
 RATE = 0.15
 CHECKED_FACTS = 1_000
 PATIENCE = 4  # epochs
@@ -63,10 +63,7 @@ class PredictorTrainer:
         starts = np.flatnonzero(places_in_runs(questions) % ANSWERS_PER_QUESTION == 0)
         counts = np.diff(starts, append=len(questions))
         steps = max(len(starts) // 1_000, min(20, len(starts) // 50), 1)
-        # Negatives are the batch's other answers and some random entities. Dividing by the chance
-        # of being among them makes their sum estimate the softmax over all entities.
-        draws = graph.degrees / steps + RANDOM_NEGATIVES / graph.entity_count
-        correction = self.tensor(-np.log(-np.expm1(-draws)).astype(np.float32))
+        correction = self.tensor(sampling_correction(graph.degrees / steps))
         batches = np.array_split(self.rng.permutation(len(starts)), steps)
         for batch, rate in zip(batches, np.linspace(*rates, steps).tolist(), strict=True):
             owners, edges = spread(starts[batch], counts[batch])

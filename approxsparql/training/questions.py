@@ -14,7 +14,7 @@ EDGE_COUNT_CHANCES = {1: 0.3, 2: 0.3, 3: 0.35, 4: 0.05}
 
 @dataclass(frozen=True)
 class Questions:
-    """Questions of one shape. Node 0 is the answer, and each other node has an edge to its parent."""
+    """Questions of one shape. Node 0 is the answer, and each other has an edge to its parent."""
 
     parents: dict[int, int]
     relations: dict[int, Ints]  # from each node to its parent

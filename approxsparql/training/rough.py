@@ -1,7 +1,7 @@
 """Fixed weights for a graph with too few facts to fit any on.
 
-They read only the rules and the nearness of the two entities. So the order of the guesses comes from
-the evidence in the graph, and depends on no seed and no name.
+They read only the rules and the nearness of the two entities. So the order of the guesses comes
+from the evidence in the graph, and depends on no seed and no name.
 """
 
 import numpy as np

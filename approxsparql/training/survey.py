@@ -31,7 +31,7 @@ class Survey:
     links: dict[str, int]
     categories: dict[str, int]
     plain: dict[str, int]
-    revision: int = 0
+    revision: int
 
 
 def survey(snapshot: Snapshot) -> Survey:
@@ -54,15 +54,21 @@ def survey(snapshot: Snapshot) -> Survey:
         Vocabulary(entities, list(learned), list(plain)),
         np.array(sorted(facts)),
         np.array(values, np.int64).reshape(-1, 2),
-        *({p: len(pairs) for p, pairs in sort.items()} for sort in (links, categories, plain)),
+        _sizes(links),
+        _sizes(categories),
+        _sizes(plain),
         snapshot.revision,
     )
 
 
+def _sizes(pairs_by_predicate: dict[str, Pairs]) -> dict[str, int]:
+    return {predicate: len(pairs) for predicate, pairs in pairs_by_predicate.items()}
+
+
 def _pairs_by_predicate(store: ox.Store) -> tuple[dict[str, Pairs], dict[str, Pairs]]:
-    """Those with an entity as the object, and the rest. A dump beats building terms threefold."""
+    """Those with an entity as the object, and the rest. A dump spares an object for each term."""
     dump = store.dump(format=ox.RdfFormat.N_TRIPLES, from_graph=ox.DefaultGraph()) or b""
-    links, literals = defaultdict(list), defaultdict(list)
+    links, literals = defaultdict[str, Pairs](list), defaultdict[str, Pairs](list)
     for line in dump.decode().split(" .\n")[:-1]:
         subject, predicate, value = line.split(" ", 2)
         (literals if value.startswith(('"', "<<")) else links)[predicate].append((subject, value))

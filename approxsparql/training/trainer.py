@@ -79,7 +79,7 @@ def train(survey: Survey, validation: list[Quad] | None, options: Options) -> Mo
             classifier = progress.run(
                 "Calibrating",
                 0.07 * scale,
-                fit_facts(examples, kept.relation_count // 2, holdout.labelling, rng),
+                fit_facts(examples, kept.relation_count // 2, holdout, rng),
             )
             gaps = progress.run(
                 "Calibrating", 0.01 * scale, fit_gaps(examples, kept.relation_count, rng)
@@ -98,7 +98,7 @@ def train(survey: Survey, validation: list[Quad] | None, options: Options) -> Mo
             progress.run_while_on_time(
                 stage,
                 0.04,
-                encoder.fit(whole, recipe.encoder_steps // 5, recipe.encoder_batch, rate=0.5),
+                encoder.fit(whole, recipe.encoder_steps // 5, recipe.encoder_batch, pace=0.5),
             )
             facts = replace(facts, evidence=evidence_of(whole))
 
@@ -107,7 +107,9 @@ def train(survey: Survey, validation: list[Quad] | None, options: Options) -> Mo
     report = TrainingReport(
         survey.revision,
         len(vectors),
-        *map(_by_short_name, (survey.links, survey.categories, survey.plain)),
+        links=_by_short_name(survey.links),
+        categories=_by_short_name(survey.categories),
+        plain_values=_by_short_name(survey.plain),
         held_out=len(holdout.held),
         missing_rate=options.missing_rate,
         seed=options.seed,

@@ -24,7 +24,7 @@ def collect_traits(adjacency: Adjacency, survey: Survey) -> Traits:
     typing = survey.vocabulary.predicate(TYPE)
     relations = _counts(adjacency, adjacency.sources, adjacency.relations, adjacency.relation_count)
     classes = _classes(adjacency, survey, typing)
-    values = _counts(adjacency, *survey.values.T, len(survey.plain))
+    values = _counts(adjacency, survey.values[:, 0], survey.values[:, 1], len(survey.plain))
     everyone = sparse.csr_array(np.ones((adjacency.entity_count, 1)))
     amounts = sparse.hstack([relations, classes, values, everyone], format="csr").log1p()
 

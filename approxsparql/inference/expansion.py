@@ -7,7 +7,7 @@ import numpy as np
 
 from approxsparql.inference.pattern import Edge
 from approxsparql.inference.table import MOST_ROWS, Table
-from approxsparql.model.evidence import Clue, promise
+from approxsparql.model.evidence import Clues
 from approxsparql.model.facts import FactModel
 from approxsparql.scoring.arrays import Floats, Ints
 
@@ -33,7 +33,10 @@ class Expansion:
         """Where the rules lead most strongly."""
         if not 0 < len(self.chosen) <= SOURCES_PER_BATCH:
             return np.empty(0, np.int64)
-        strengths = promise(self._clues, self.facts.evidence.adjacency.entity_count)[0]
+        evidence = self.facts.evidence
+        strengths = np.zeros(evidence.adjacency.entity_count, np.float32)
+        for _, targets, weights in evidence.promise(self._clues):
+            np.add.at(strengths, targets, weights)
         strengths[self.reach()] = 0
         reached = np.flatnonzero(strengths > 0)
         if len(reached) <= PROPOSALS:
@@ -80,7 +83,7 @@ class Expansion:
         return chances
 
     @cached_property
-    def _clues(self) -> list[Clue]:
+    def _clues(self) -> Clues:
         return self.facts.evidence.clues(self.chosen, self.edge.relation)
 
     @cached_property

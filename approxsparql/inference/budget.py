@@ -1,0 +1,36 @@
+"""How much work one search may do."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from approxsparql.inference.retrieval import MOST_CANDIDATES
+
+STABLE_TOP = 300  # up to this TOP, the candidates are the same whatever TOP is
+INNER_CANDIDATES = 200  # for an existential variable
+MOST_REACHED = 5_000  # entities that recorded facts may add to the candidates
+GUESSED_SOURCES = 6  # values of an existential variable that further facts are guessed for
+PAIR_BUDGET = 4_000_000  # facts that may be scored: about two seconds' worth
+
+
+@dataclass
+class Budget:
+    breadth: int  # candidates for an answer variable
+    pairs: int
+    exceeded: bool = False
+
+    @classmethod
+    def for_top(cls, top: int | None, filtered: bool) -> Self:
+        """Where a filter may reject most rows, the nearest entities are not enough."""
+        least = MOST_CANDIDATES if top is None or filtered else 2 * STABLE_TOP
+        return cls(max(least, 2 * (top or 0)), PAIR_BUDGET)
+
+    def candidates(self, is_answer: bool, recorded: int) -> int:
+        """How many to retrieve. Recorded answers take up places among the nearest."""
+        return (self.breadth if is_answer else INNER_CANDIDATES) + min(recorded, MOST_REACHED)
+
+    def spend(self, sources: int, targets: int) -> int:
+        """For how many of the sources facts may be guessed. Half is always kept for later edges."""
+        granted = min(sources, max(GUESSED_SOURCES, self.pairs // 2 // max(1, targets)))
+        self.pairs -= granted * targets
+        self.exceeded |= granted < sources
+        return granted
