@@ -59,6 +59,8 @@ class Database:
         with self._storage.reading() as snapshot:
             graph = survey(snapshot)
 
+        # By default torch's idle threads spin, which makes it many times slower on a busy machine.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from approxsparql.training.trainer import train  # imports torch, which querying never needs
 
         model = train(graph, known_true, options)

@@ -11,6 +11,7 @@ from approxsparql.inference.budget import Budget
 from approxsparql.inference.pattern import Pattern
 from approxsparql.inference.search import search
 from approxsparql.inference.table import Table
+from approxsparql.inference.threads import one_thread
 from approxsparql.inference.unverified import limits_of_encoder, ranked_by_encoder
 from approxsparql.model.model import Model
 from approxsparql.scoring.probability import as_score
@@ -21,6 +22,7 @@ class Found(NamedTuple):
     notices: list[str]
 
 
+@one_thread()
 def likely_rows(
     model: Model,
     alternatives: Sequence[Pattern],

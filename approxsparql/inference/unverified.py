@@ -63,7 +63,7 @@ def _ranked(
         is_answer=True, recorded=_recorded_answers(request, pattern, variable)
     )
     entities = retrieval.candidates(model, vectors, fits, allowed, count)
-    slope, offset = model.calibration["cosine"]
+    slope, offset = model.cosine_line
     cosines = retrieval.cosines(model, vectors, entities)
     return Table({variable: entities}, sigmoid(slope * cosines + offset))
 

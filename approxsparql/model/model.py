@@ -20,8 +20,8 @@ class Model:
     facts: FactModel
     vectors: Floats  # MPQE's unit vector of each entity
     encoder: dict[str, Floats]
+    cosine_line: Floats  # the slope and offset that turn MPQE's cosine into a logit
     ranker: Ranker
-    calibration: dict[str, Floats]
 
     def entities_among(self, terms: Ints) -> Ints:
         """A query numbers the terms that the model does not know after its entities."""

@@ -1,6 +1,9 @@
 """What a model learned, and what it left out."""
 
+from collections import Counter
 from dataclasses import dataclass
+
+from approxsparql.model.vocabulary import local_name
 
 ROUGH_SCORES = (
     "the graph is too small to calibrate on, so the scores are rough: "
@@ -56,3 +59,10 @@ def _listing(counts: dict[str, int], what: str = "facts") -> str:
     names = sorted(counts, key=lambda name: (-counts[name], name))
     more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
     return f"{sum(counts.values()):,} {what}: {', '.join(names[:MOST_NAMED])}{more}"
+
+
+def by_short_name(counts: dict[str, int]) -> dict[str, int]:
+    """Key predicates by their local names, where no two share one."""
+    names = {predicate: local_name(predicate[1:-1]) for predicate in counts}
+    uses = Counter(names.values())
+    return {name if uses[name] == 1 else p: counts[p] for p, name in names.items()}

@@ -14,15 +14,17 @@ from approxsparql.scoring.encoder import encode, unit
 from approxsparql.training.negatives import RANDOM_NEGATIVES, sampling_correction
 from approxsparql.training.optimizers import Adam, EmbeddingTable
 from approxsparql.training.questions import Questions, QuestionSampler, random_tree
+from approxsparql.training.recipe import Recipe
 
 SHARPNESS = 12.0  # turns cosines into logits
 FREE_LEAF_CHANCE = 0.08  # queries have variables that no anchor leads to, so questions need some
 
 
 class EncoderTrainer:
-    def __init__(self, start: Tensor, relation_count: int, width: int, rng: Generator) -> None:
+    def __init__(self, start: Tensor, relation_count: int, recipe: Recipe, rng: Generator) -> None:
         """Entities start as the main directions of `start`, the predictor's vectors."""
         self.rng, self.tensor = rng, partial(torch.as_tensor, device=start.device)
+        width, self.batch = recipe.encoder_width, recipe.encoder_batch
         directions = unit(start) - unit(start).mean(dim=0)
         axes = torch.linalg.eigh(directions.T @ directions).eigenvectors[:, -width:]
         self.entities = EmbeddingTable(
@@ -43,13 +45,13 @@ class EncoderTrainer:
         self.rates: dict[EmbeddingTable | Adam, float]
         self.rates = {self.entities: 0.02, Adam(shared.values()): 0.003, Adam([gates]): 0.05}
 
-    def fit(self, graph: Adjacency, steps: int, batch: int, pace: float = 1.0) -> Iterator[float]:
+    def fit(self, graph: Adjacency, steps: int, pace: float = 1.0) -> Iterator[float]:
         """Yield each step's share of the work."""
         sampler = QuestionSampler(graph, self.rng)
         answer_shares = np.diff(sampler.offsets) / len(sampler.sources)
-        correction = self.tensor(sampling_correction(batch * answer_shares))
+        correction = self.tensor(sampling_correction(self.batch * answer_shares))
         for step in range(steps):
-            self._backward(sampler.sample(random_tree(self.rng), batch), correction)
+            self._backward(sampler.sample(random_tree(self.rng), self.batch), correction)
             for optimizer, rate in self.rates.items():
                 optimizer.step(rate * pace * min(1, (step + 1) / 20, 2 * (1 - step / steps)))
             yield 1 / steps

@@ -15,40 +15,46 @@ from approxsparql.scoring.arrays import Ints
 from approxsparql.scoring.predictor import ask
 from approxsparql.training.negatives import RANDOM_NEGATIVES, sampling_correction
 from approxsparql.training.optimizers import EmbeddingTable
+from approxsparql.training.recipe import PredictorRecipe
 
 ANSWERS_PER_QUESTION = 8  # answers that share one softmax; more would make the steps lumpy
-RATE = 0.15
 CHECKED_FACTS = 1_000
 PATIENCE = 4  # epochs
 
 
 class PredictorTrainer:
     def __init__(
-        self, graph: Adjacency, width: int, penalty: float, rng: Generator, device: torch.device
+        self, graph: Adjacency, recipe: PredictorRecipe, rng: Generator, device: torch.device
     ) -> None:
-        self.penalty, self.rng, self.epochs = penalty, rng, 0
+        self.recipe, self.rng, self.epochs = recipe, rng, 0
         self.tensor = partial(torch.as_tensor, device=device)
         self.entities, self.relations = (
-            EmbeddingTable(self.tensor(1e-3 * rng.standard_normal((count, width), np.float32)))
+            EmbeddingTable(
+                self.tensor(1e-3 * rng.standard_normal((count, recipe.width), np.float32))
+            )
             for count in (graph.entity_count, graph.relation_count)
         )
 
-    def fit(self, graph: Adjacency, held: Ints, most_epochs: int) -> Iterator[float]:
+    def fit(self, graph: Adjacency, held: Ints) -> Iterator[float]:
         """Train until the held-out facts rank no better, then let the rate fall to nothing."""
         sample = self.rng.permutation(held)[:CHECKED_FACTS]
+        rate, most_epochs = self.recipe.rate, self.recipe.most_epochs
         best, best_epoch = 0.0, 0
         while self.epochs < most_epochs * 2 // 3 and self.epochs - best_epoch < PATIENCE:
-            yield from (share / most_epochs for share in self.epoch(graph, (RATE, RATE)))
+            yield from (share / most_epochs for share in self._epoch(graph, (rate, rate)))
             self.epochs += 1
             quality = self._mean_reciprocal_rank(graph, sample) if len(sample) else self.epochs
             if quality > best * 1.002:
                 best, best_epoch = quality, self.epochs
         cooling = max(1, self.epochs // 2)
-        yield from (share * cooling / most_epochs for share in self.cool(graph, cooling))
+        yield from (share * cooling / most_epochs for share in self._cool(graph, cooling))
 
-    def cool(self, graph: Adjacency, epochs: int) -> Iterator[float]:
-        for rates in pairwise(np.linspace(RATE, 0, epochs + 1).tolist()):
-            yield from (share / epochs for share in self.epoch(graph, rates))
+    def refit(self, graph: Adjacency) -> Iterator[float]:
+        return self._cool(graph, max(1, self.epochs // 3))
+
+    def _cool(self, graph: Adjacency, epochs: int) -> Iterator[float]:
+        for rates in pairwise(np.linspace(self.recipe.rate, 0, epochs + 1).tolist()):
+            yield from (share / epochs for share in self._epoch(graph, rates))
 
     def result(self, graph: Adjacency) -> Predictor:
         entities, relations = (
@@ -56,7 +62,7 @@ class PredictorTrainer:
         )
         return Predictor.of(entities, relations, graph)
 
-    def epoch(self, graph: Adjacency, rates: tuple[float, float]) -> Iterator[float]:
+    def _epoch(self, graph: Adjacency, rates: tuple[float, float]) -> Iterator[float]:
         """Pass over the graph while the rate moves evenly, and yield each step's share of it."""
         questions = graph.question(graph.sources, graph.relations)
         answers = graph.targets[np.argsort(questions + self.rng.random(len(questions)) / 2)]
@@ -110,7 +116,7 @@ class PredictorTrainer:
 
         uses = np.bincount(row_of[np.concatenate([answers, sources[owners]])], minlength=len(rows))
         for borrowed, counts in ((entities, uses), (vectors, np.bincount(relations[owners]))):
-            _add_n3_gradient(borrowed, self.penalty * tensor(counts).float())
+            _add_n3_gradient(borrowed, self.recipe.penalty * tensor(counts).float())
 
 
 @torch.no_grad()

@@ -20,7 +20,7 @@ _WEIGHTS = {
     feature.MIRROR: 0.7,
     feature.SAME: -3.0,
 }
-COSINE = np.array([5.0, -6.0], np.float32)
+COSINE_LINE = np.array([5.0, -6.0], np.float32)
 
 
 def rough_fact_model(evidence: Evidence) -> FactModel:

@@ -1,4 +1,4 @@
-"""Calibrate the scores of whole rows, on sampled questions about the kept facts."""
+"""Calibrate METHOD MPQE, on sampled questions about the kept facts."""
 
 import numpy as np
 import torch
