@@ -95,7 +95,7 @@ class Database:
             return explanation.PLAIN
         with self._storage.reading() as snapshot:
             model = self._model.for_queries(snapshot)[0] if plan.needs_model else None
-        return explanation.explain(plan, model)
+            return explanation.explain(plan, snapshot.store, model)
 
     def needs_model(self, text: str, *, base_iri: str | None = None) -> bool:
         plan = plan_query(parse_query(text, base_iri))

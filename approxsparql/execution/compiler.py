@@ -3,11 +3,13 @@
 Whatever the model can't guess is run on Oxigraph here, and goes in as a table.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyoxigraph as ox
 
+from approxsparql.errors import UnsupportedQueryError
 from approxsparql.execution.oxigraph import Binding, Oxigraph
 from approxsparql.execution.results import Term
 from approxsparql.inference.pattern import Choice, Condition, Edge, Exclusion, Pattern
@@ -15,8 +17,9 @@ from approxsparql.inference.table import UNBOUND, Table
 from approxsparql.model.vocabulary import Vocabulary
 from approxsparql.planning.neighbours import connected
 from approxsparql.planning.plan import Body, Negation
+from approxsparql.scoring.arrays import Floats, Ints
 from approxsparql.syntax.scope import in_scope, mentioned
-from approxsparql.syntax.tree import Element, Filter, Group, Triple
+from approxsparql.syntax.tree import Element, Filter, Group, Minus, Triple
 
 
 class Numbering:
@@ -38,6 +41,19 @@ class Numbering:
         absent = np.full(len(table), UNBOUND)
         columns = [map(self._term, table.columns.get(v.value, absent).tolist()) for v in variables]
         return list(zip(*columns, strict=True)) if columns else [()] * len(table)
+
+    def sort_keys(self, numbers: Ints) -> Ints | Floats:
+        """Keys that order terms by their spelling, as the vocabulary's own numbers do."""
+        entities = self.vocabulary.entities
+        if numbers.max(initial=0) < len(entities):
+            return numbers
+        spellings = [str(term) for term in self._others]
+        ranks = np.argsort(sorted(range(len(spellings)), key=spellings.__getitem__))
+        gaps = np.array([bisect_left(entities, spelling) for spelling in spellings])
+        keys = gaps - 1 + (ranks + 1) / (len(ranks) + 1)
+        return np.where(
+            numbers < len(entities), numbers, keys[(numbers - len(entities)).clip(min=0)]
+        )
 
     def _number(self, term: Term | None) -> int:
         if term not in self._numbers:
@@ -83,7 +99,10 @@ class Compiler:
                 exact.append(filter)
             else:
                 checks.append(self._condition(filter, seen))
-        checks += [self._exclusion(negation, visible) for negation in body.negations]
+        for negation in body.negations:
+            shared = visible.intersection(negation.visible)
+            if shared or not isinstance(negation.written, Minus):
+                checks.append(self._exclusion(negation, shared))
         parts = ([exact[key] for key in keys] for keys in connected(dict(enumerate(exact))))
         return Pattern(
             edges=tuple(edge for edge in edges.values() if edge),
@@ -102,6 +121,15 @@ class Compiler:
 
         return Condition(passes, {variable.value for variable in variables})
 
-    def _exclusion(self, negation: Negation, visible: set[ox.Variable]) -> Exclusion:
-        shared = visible.intersection(negation.visible)
+    def _exclusion(self, negation: Negation, shared: set[ox.Variable]) -> Exclusion:
+        _, *branches = negation.body.nested()
+        for branch in branches if isinstance(negation.written, Filter) else ():
+            for filter in (*branch.filters, *(inner.written for inner in branch.negations)):
+                if isinstance(filter, Filter) and shared.intersection(mentioned(filter)).difference(
+                    branch.variables
+                ):
+                    raise UnsupportedQueryError(
+                        "a FILTER in inner braces of NOT EXISTS can't use outer variables yet",
+                        filter.position,
+                    )
         return Exclusion(self.pattern(negation.body, shared), {v.value for v in shared})

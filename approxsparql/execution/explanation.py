@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+from pyoxigraph import Store
+
 from approxsparql.execution.compiler import edge_of
+from approxsparql.execution.notices import unknown_terms
 from approxsparql.model.model import Model
 from approxsparql.planning.plan import GroupPlan, Plan
 from approxsparql.syntax.printer import to_sparql
@@ -12,7 +15,7 @@ from approxsparql.syntax.tree import Approx, Group, Node
 PLAIN = "A plain query: Oxigraph runs all of it, and no model is needed."
 
 
-def explain(plan: Plan, model: Model | None) -> str:
+def explain(plan: Plan, store: Store, model: Model | None) -> str:
     lines = []
     for group in plan.groups:
         top = "ALL" if group.top is None else group.top
@@ -20,7 +23,8 @@ def explain(plan: Plan, model: Model | None) -> str:
         for number, (step, *details) in enumerate(_steps(plan, group, model), start=1):
             lines.append(f"  {number}. {step:<10} {details[0]}")
             lines += [f"{'':16}{detail}" for detail in details[1:]]
-    return "\n".join([*lines, "Oxigraph runs the rest of the query."])
+    notices = unknown_terms(plan, store, model.vocabulary) if model else []
+    return "\n".join([*lines, "Oxigraph runs the rest of the query.", *notices])
 
 
 def _steps(plan: Plan, group: GroupPlan, model: Model | None) -> Iterator[list[str]]:

@@ -1,13 +1,20 @@
 """Turn each APPROX group into plain SPARQL: constrain, search, cut to TOP, merge."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import pyoxigraph as ox
 
+from approxsparql.errors import UnsupportedQueryError
 from approxsparql.execution.compiler import Compiler, Numbering
 from approxsparql.execution.oxigraph import Binding, Oxigraph
-from approxsparql.inference.rows import likely_rows
+from approxsparql.inference.binder import Request
+from approxsparql.inference.budget import Budget
+from approxsparql.inference.pattern import Pattern
+from approxsparql.inference.rows import scored_rows
 from approxsparql.inference.table import UNBOUND, Table
+from approxsparql.inference.unverified import can_encode
 from approxsparql.model.model import Model
 from approxsparql.planning.plan import GroupPlan, Plan
 from approxsparql.planning.planner import SCORE
@@ -16,6 +23,7 @@ from approxsparql.syntax.scope import certain, in_scope, is_grouped
 from approxsparql.syntax.tree import Element, Expression, Group
 
 MOST_TRIED = 100_000  # likely rows that are offered to the rest of the group
+MOST_TRIED_ON_SIBLINGS = 600  # each batch takes a search of the later groups
 CUT_SHORT = (
     "the search was cut short, so likely rows may be missing: "
     "narrow the pattern with an IRI or a plain pattern beside it"
@@ -59,19 +67,31 @@ class GroupRunner:
         neighbours = [[elements[place] for place in places] for places in group.constraints]
         allowed = [self._allowed(group, component) for component in neighbours]
         joined = [element for component in neighbours for element in component]
-        found = likely_rows(
-            self.model,
-            [self.compiler.pattern(body) for body in group.alternatives],
-            allowed,
-            answers=[variable.value for variable in group.answers],
-            top=group.top,
-            filtered=group.filtered,
-            verify=group.written.options.method is None,
-        )
-        self._note(group, found.notices)
+        patterns = [self.compiler.pattern(body) for body in group.alternatives]
+        answers = frozenset(variable.value for variable in group.answers)
+        verify = group.written.options.method is None
+        if not verify:
+            self._check_encodable(group, patterns, answers)
+        budget = Budget.of(len(self.model.vectors), group.top, group.filtered)
+        rows = scored_rows(Request(self.model, answers, budget), patterns, allowed, verify)
         exact = self._exact(group, joined) if exact is None else exact
-        rows = found.rows.unless(self.numbering.table(group.answers, exact))
-        return rows[rows.chances >= group.minimum]
+        rows = rows[rows.chances >= group.minimum].unless(
+            self.numbering.table(group.answers, exact)
+        )
+        ties = [self.numbering.sort_keys(rows.columns[v.value]) for v in reversed(group.answers)]
+        return rows[np.lexsort([*ties, -rows.chances])]
+
+    def _check_encodable(
+        self, group: GroupPlan, patterns: list[Pattern], answers: frozenset[str]
+    ) -> None:
+        if not all(can_encode(pattern, answers) for pattern in patterns if pattern.positive_edges):
+            raise UnsupportedQueryError(
+                "METHOD MPQE needs a link with an answer variable, only links in a UNION, "
+                "and filters on answer variables alone: leave it out for this pattern",
+                group.written.position,
+            )
+        if any(body.negations for root in group.alternatives for body in root.nested()):
+            self._note(group, "METHOD MPQE ignores NOT EXISTS and MINUS for likely rows")
 
     def _allowed(self, group: GroupPlan, neighbours: list[Element]) -> Table:
         shared = [v for v in in_scope(Group(tuple(neighbours))) if v in group.answers]
@@ -91,36 +111,43 @@ class GroupRunner:
         # One row more tells whether the default TOP cut anything off.
         wanted = len(rows) if group.top is None else group.top + self._hides_the_cut(group)
         if len(elements) > 1 or group.filtered:
-            survivors, first, step = [rows[:0]], 0, max(32, 2 * wanted)
-            while first < len(rows) and sum(map(len, survivors)) < wanted:
-                if first >= MOST_TRIED:
-                    self._note(
-                        group,
-                        [CUT_SHORT],
-                    )
-                    break
-                survivors.append(self._survivors(group, rows[first : first + step], elements))
-                first, step = first + step, 4 * step
-            rows = Table.stacked(survivors)
+            rows = self._first_survivors(group, rows, elements, wanted)
         if self._hides_the_cut(group) and len(rows) >= wanted:
             self._note(
-                group, [f"the default TOP {group.top} left out likely rows: write TOP n or TOP ALL"]
+                group, f"the default TOP {group.top} left out likely rows: write TOP n or TOP ALL"
             )
         kept = rows[: group.top]
         if rows.lost > (kept.chances[-1] if len(kept) == group.top != 0 else group.minimum):
-            self._note(group, [CUT_SHORT])
+            self._note(group, CUT_SHORT)
         return kept
 
-    def _survivors(self, group: GroupPlan, rows: Table, elements: list[Element]) -> Table:
+    def _first_survivors(
+        self, group: GroupPlan, rows: Table, elements: list[Element], wanted: int
+    ) -> Table:
+        """Try ever larger batches, best first, until enough have survived."""
+        later = [other for other in self.plan.groups if other.place > group.place]
+        most = MOST_TRIED_ON_SIBLINGS if later and group.top is not None else MOST_TRIED
+
         def where_around(inline: Element) -> Group:
             trial = list(elements)
             trial[group.place] = Group((inline, *group.late_filters))
-            for later in (later for later in self.plan.groups if later.place > group.place):
-                trial[later.place] = self._merged(later, self._likely(later, trial)[:MOST_TRIED])
+            for other in later:
+                # Only whether a row exists matters here, so the columns that nothing reads can go.
+                uncut = self._likely(other, trial).onto(v.value for v in other.read_by_neighbours)
+                trial[other.place] = self._merged(other, uncut.best(MOST_TRIED))
             return Group((self._with_joint_score(trial), *filter(None, [self.plan.query.values])))
 
-        variables = [*group.answers, group.score]
-        return rows[self.oxigraph.passing(variables, self._scored(group, rows), where_around)]
+        found, first, size = [rows[:0]], 0, max(32, 2 * wanted)
+        while first < len(rows) and sum(map(len, found)) < wanted:
+            if first >= max(most, 2 * wanted):
+                return replace(Table.stacked(found), lost=1.0)
+            batch = rows[first : first + size]
+            scored = self._scored(group, batch)
+            found.append(
+                batch[self.oxigraph.passing([*group.answers, group.score], scored, where_around)]
+            )
+            first, size = first + size, 4 * size
+        return Table.stacked(found)
 
     def _merged(self, group: GroupPlan, rows: Table) -> Element:
         """`{ { P } BIND(1e0 AS ?score) } UNION { VALUES (?x ?score) { the likely rows } }`"""
@@ -149,8 +176,8 @@ class GroupRunner:
         summarises = is_grouped(query) or isinstance(query.form, tree.Construct)
         return summarises and group.written.options.top is None
 
-    def _note(self, group: GroupPlan, notices: Sequence[str]) -> None:
-        self.notices += [f"{group.written.position}: {notice}" for notice in notices]
+    def _note(self, group: GroupPlan, notice: str) -> None:
+        self.notices.append(f"{group.written.position}: {notice}")
 
 
 def product_of(groups: Sequence[GroupPlan]) -> Expression:

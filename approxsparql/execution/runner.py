@@ -46,7 +46,9 @@ def _solutions(plan: Plan, form: Select, groups: GroupRunner) -> Solutions:
     found = _rows(plan, form, columns, groups)
     rows = [(prod([number_in(row[place]) for place in places]), row) for row in found]
     if not query.order_by:
-        rows.sort(key=lambda scored: (-scored[0], *map(str, scored[1][: len(asked)])))
+        rows.sort(
+            key=lambda scored: (-scored[0], *(str(term or "") for term in scored[1][: len(asked)]))
+        )
     if form.modifier:
         rows = _best_of_each(rows, len(asked))
     rows = rows[query.offset :][: query.limit]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from approxsparql.inference import retrieval
-from approxsparql.inference.budget import GUESSED_SOURCES, MOST_REACHED, Budget
+from approxsparql.inference.budget import MOST_REACHED, Budget
 from approxsparql.inference.expansion import Expansion
 from approxsparql.inference.factors import Factors
 from approxsparql.inference.order import Order
@@ -62,7 +62,7 @@ class Binder:
         assert values is not None
         sources = self.request.model.entities_among(values)
         chosen = sources[traits.fitting(relation)[sources]]
-        if source not in self.request.answers and len(chosen) > GUESSED_SOURCES:
+        if source not in self.request.answers and len(chosen) > self.request.budget.sources:
             chosen = self._worth_guessing_for(source, relation, chosen)
         return Expansion(facts, edge, sources, chosen)
 
@@ -71,11 +71,13 @@ class Binder:
         matches = self.factors.around([variable])
         if outer := self.outer.get(variable):
             matches = matches.join(outer)
-        gaps = Table({variable: entities}, self.request.model.facts.gaps(entities, relation))
+        gaps = Table.independent(
+            {variable: entities}, self.request.model.facts.gaps(entities, relation)
+        )
         worth = matches.onto({variable, *self.request.answers}).join(gaps)
         _, subjects = worth.groups(self.request.answers)
         order = np.lexsort((-worth.chances, subjects))
-        best = order[places_in_runs(subjects[order]) < GUESSED_SOURCES]
+        best = order[places_in_runs(subjects[order]) < self.request.budget.sources]
         return np.unique(worth.columns[variable][best])
 
     def _candidates(self, target: str, expansions: list[Expansion], is_new: bool) -> Ints:

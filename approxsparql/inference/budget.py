@@ -8,21 +8,24 @@ from approxsparql.inference.retrieval import MOST_CANDIDATES
 STABLE_TOP = 300  # up to this TOP, the candidates are the same whatever TOP is
 INNER_CANDIDATES = 200  # for an existential variable
 MOST_REACHED = 5_000  # entities that recorded facts may add to the candidates
-GUESSED_SOURCES = 6  # values of an existential variable that further facts are guessed for
+FEWEST_SOURCES = 4
+CHEAP_PAIRS = 3_000
 PAIR_BUDGET = 4_000_000  # facts that may be scored: about two seconds' worth
 
 
 @dataclass
 class Budget:
     breadth: int  # candidates for an answer variable
+    sources: int  # values of an existential variable that further facts are guessed for
     pairs: int
     exceeded: bool = False
 
     @classmethod
-    def for_top(cls, top: int | None, filtered: bool) -> Self:
+    def of(cls, entity_count: int, top: int | None, filtered: bool) -> Self:
         """Where a filter may reject most rows, the nearest entities are not enough."""
         least = MOST_CANDIDATES if top is None or filtered else 2 * STABLE_TOP
-        return cls(max(least, 2 * (top or 0)), PAIR_BUDGET)
+        sources = max(FEWEST_SOURCES, CHEAP_PAIRS // entity_count)
+        return cls(max(least, 2 * (top or 0)), sources, PAIR_BUDGET)
 
     def candidates(self, is_answer: bool, recorded: int) -> int:
         """How many to retrieve. Recorded answers take up places among the nearest."""
@@ -30,7 +33,7 @@ class Budget:
 
     def spend(self, sources: int, targets: int) -> int:
         """For how many of the sources facts may be guessed. Half is always kept for later edges."""
-        granted = min(sources, max(GUESSED_SOURCES, self.pairs // 2 // max(1, targets)))
+        granted = min(sources, max(self.sources, self.pairs // 2 // max(1, targets)))
         self.pairs -= granted * targets
         self.exceeded |= granted < sources
         return granted

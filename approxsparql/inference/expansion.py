@@ -92,9 +92,14 @@ class Expansion:
         return self.sources[owners], targets
 
     def _table(self, sources: Ints, targets: Ints, chances: Floats) -> Table:
-        source, _, target = self.edge
+        source, relation, target = self.edge
+        graph = self.facts.evidence.adjacency
+        subjects, objects = (targets, sources) if relation % 2 else (sources, targets)
+        facts = graph.question(subjects, relation & ~1) * graph.entity_count + objects
         ends = (source, sources), (target, targets)
-        table = Table({node: column for node, column in ends if isinstance(node, str)}, chances)
+        table = Table(
+            {node: column for node, column in ends if isinstance(node, str)}, chances, facts
+        )
         if isinstance(target, int):
             return table[targets == target]
         return table[sources == targets] if source == target else table

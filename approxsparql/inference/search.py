@@ -39,7 +39,7 @@ class _Conjunction:
         self.request, self.pattern, self.order, self.kept = request, pattern, order, kept
         self.edges = list(dict.fromkeys(pattern.edges))
         self.choices, self.checks = list(pattern.choices), list(pattern.checks)
-        domains = (table.with_chances(np.ones(len(table))) for table in outer.values())
+        domains = (Table.certain(table.columns, len(table)) for table in outer.values())
         self.factors = Factors([*pattern.tables, *domains])
         self.unbound = pattern.variables & {v for e in pattern.positive_edges for v in e.variables}
         narrow = self._narrow_variables()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,11 +22,16 @@ class Table:
 
     columns: Mapping[str, Ints]
     chances: Floats
+    hinges: Ints  # for each row, a number for the guessed fact that it depends on the most
     lost: float = 0.0  # the best chance among the rows that were dropped for lack of room
 
     @classmethod
     def certain(cls, columns: Mapping[str, Ints], length: int) -> Table:
-        return cls(columns, np.ones(length))
+        return cls.independent(columns, np.ones(length))
+
+    @classmethod
+    def independent(cls, columns: Mapping[str, Ints], chances: Floats) -> Table:
+        return cls(columns, chances, np.arange(len(chances)))
 
     @classmethod
     def stacked(cls, tables: Sequence[Table]) -> Table:
@@ -36,21 +41,19 @@ class Table:
             for name in set().union(*(table.variables for table in tables))
         }
         chances = np.concatenate([table.chances for table in tables])
-        return cls(columns, chances, max(table.lost for table in tables))
+        hinges = np.concatenate([table.hinges for table in tables])
+        return cls(columns, chances, hinges, max(table.lost for table in tables))
 
     def __len__(self) -> int:
         return len(self.chances)
 
     def __getitem__(self, rows: Any) -> Table:
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return Table(columns, self.chances[rows], self.lost)
+        return Table(columns, self.chances[rows], self.hinges[rows], self.lost)
 
     @property
     def variables(self) -> set[str]:
         return set(self.columns)
-
-    def with_chances(self, chances: Floats) -> Table:
-        return Table(self.columns, chances, self.lost)
 
     def groups(self, variables: Iterable[str]) -> tuple[Table, Ints]:
         """The distinct bindings of these variables, all certain, and the one that each row has."""
@@ -59,20 +62,20 @@ class Table:
         example = np.empty(len(distinct), np.int64)
         example[groups] = np.arange(len(self))
         columns = {name: self.columns[name][example] for name in names}
-        return Table(columns, np.ones(len(distinct)), self.lost), groups
+        return replace(Table.certain(columns, len(distinct)), lost=self.lost), groups
 
     def onto(self, variables: Iterable[str]) -> Table:
         """Forget the other variables: a binding is true if any of its matches is."""
         distinct, groups = self.groups(variables)
-        chances = probability.any_of(self.chances, groups, len(distinct))
-        return Table(distinct.columns, chances, self.lost)
+        chances, hinges = probability.any_of(self.chances, self.hinges, groups, len(distinct))
+        return replace(distinct, chances=chances, hinges=hinges)
 
     def best(self, count: int) -> Table:
         if len(self) <= count:
             return self
         order = np.argpartition(-self.chances, count)
         kept = self[np.sort(order[:count])]
-        return Table(kept.columns, kept.chances, max(self.lost, self.chances[order[count]]))
+        return replace(kept, lost=max(self.lost, self.chances[order[count]]))
 
     def join(self, other: Table) -> Table:
         """Rows that agree on the shared variables. Past MOST_ROWS, unlikely ones give way."""
@@ -83,14 +86,14 @@ class Table:
         mine, positions = spread(starts, counts)
         left, right = self[mine], other[order[positions]]
         chances = probability.both(left.chances, right.chances)
-        return Table({**left.columns, **right.columns}, chances, max(self.lost, other.lost))
+        hinges = np.where(left.chances < right.chances, left.hinges, right.hinges)
+        return Table({**left.columns, **right.columns}, chances, hinges, max(self.lost, other.lost))
 
     def unless(self, excluded: Table) -> Table:
         """Lower each row by the chance of the excluded row that it agrees with."""
         order, starts, counts = self._partners(excluded)
         against = np.append(excluded.chances[order], 0)[starts] * counts
-        lowered = self.with_chances(probability.unless(self.chances, against))
-        return lowered[against < 1]
+        return replace(self, chances=probability.unless(self.chances, against))[against < 1]
 
     def _partners(self, other: Table) -> tuple[Ints, Ints, Ints]:
         """An order of the other's rows, and the span in it that agrees with each row here."""

@@ -8,7 +8,7 @@ from approxsparql.inference import retrieval
 from approxsparql.inference.binder import Request
 from approxsparql.inference.factors import Factors
 from approxsparql.inference.order import Order
-from approxsparql.inference.pattern import Pattern
+from approxsparql.inference.pattern import Condition, Pattern
 from approxsparql.inference.table import Table
 from approxsparql.scoring.arrays import Ints
 from approxsparql.scoring.probability import sigmoid
@@ -42,12 +42,19 @@ def ranked_by_encoder(request: Request, pattern: Pattern) -> Table:
     return factors.result()
 
 
-def limits_of_encoder(request: Request, pattern: Pattern) -> list[str]:
-    """Notices on what a query vector can't express."""
-    if not any(edge.variables & request.answers for edge in pattern.positive_edges):
-        return ["METHOD MPQE has nothing to rank: no link of this group has an answer variable"]
-    ignored = "METHOD MPQE ignores negations, and filters on other than answer variables"
-    return [ignored] * _has_checks(pattern)
+def can_encode(pattern: Pattern, answers: frozenset[str]) -> bool:
+    """A vector stands for links, so anything else must be checkable on the answers afterwards."""
+    has_target = any(edge.variables & answers for edge in pattern.positive_edges)
+    return has_target and _only_links(pattern, outermost=True)
+
+
+def _only_links(pattern: Pattern, outermost: bool = False) -> bool:
+    branches = (branch for choice in pattern.choices for branch in choice.branches)
+    return (
+        (outermost or not pattern.tables)
+        and not any(isinstance(check, Condition) for check in pattern.checks)
+        and all(map(_only_links, branches))
+    )
 
 
 def _ranked(
@@ -65,7 +72,7 @@ def _ranked(
     entities = retrieval.candidates(model, vectors, fits, allowed, count)
     slope, offset = model.cosine_line
     cosines = retrieval.cosines(model, vectors, entities)
-    return Table({variable: entities}, sigmoid(slope * cosines + offset))
+    return Table.independent({variable: entities}, sigmoid(slope * cosines + offset))
 
 
 def _recorded_answers(request: Request, pattern: Pattern, variable: str) -> int:
@@ -79,8 +86,3 @@ def _recorded_answers(request: Request, pattern: Pattern, variable: str) -> int:
                 if known is not None and target not in reached:
                     reached[target] = np.unique(graph.follow(known, relation)[1])
     return len(reached.get(variable, ()))
-
-
-def _has_checks(pattern: Pattern) -> bool:
-    branches = (branch for choice in pattern.choices for branch in choice.branches)
-    return bool(pattern.checks) or any(map(_has_checks, branches))

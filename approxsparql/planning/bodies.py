@@ -8,6 +8,7 @@ from math import prod
 from pyoxigraph import BlankNode, NamedNode, Variable
 
 from approxsparql.errors import Position, UnsupportedQueryError
+from approxsparql.planning.filters import conjuncts
 from approxsparql.planning.plan import Body, Negation
 from approxsparql.syntax import tree
 from approxsparql.syntax.scope import certain, in_scope, mentioned, walk
@@ -33,7 +34,8 @@ class BodyReader:
     def read(self, group: Group) -> Body:
         body = Body()
         for element in group.elements:
-            body = _both(body, self._element(element, before=body))
+            for part in conjuncts(element) if isinstance(element, Filter) else [element]:
+                body = _both(body, self._element(part, before=body))
         return body
 
     def _element(self, element: Element, before: Body) -> Body:

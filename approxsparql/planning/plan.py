@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from pyoxigraph import Variable
 
@@ -28,13 +29,17 @@ class Body:
         nested = (v for union in self.unions for branch in union for v in branch.variables)
         return tuple(dict.fromkeys((*own, *nested)))
 
+    def nested(self) -> Iterator[Body]:
+        """This body, and the branches of its UNIONs at any depth."""
+        yield self
+        for branch in chain.from_iterable(self.unions):
+            yield from branch.nested()
+
     def all_triples(self) -> Iterator[Triple]:
-        yield from self.triples
-        for body in (
-            *(b for union in self.unions for b in union),
-            *(n.body for n in self.negations),
-        ):
-            yield from body.all_triples()
+        for body in self.nested():
+            yield from body.triples
+            for negation in body.negations:
+                yield from negation.body.all_triples()
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class GroupPlan:
     place: int  # among the elements of the WHERE clause
     score: Variable
     answers: tuple[Variable, ...]
+    read_by_neighbours: tuple[Variable, ...]  # the answers that a row's survival can depend on
     top: int | None  # None for ALL
     minimum: float
     # Each alternative binds a set of variables of its own. With TOP 0 there is none.

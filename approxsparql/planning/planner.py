@@ -9,6 +9,7 @@ from pyoxigraph import Variable
 from approxsparql.errors import QueryError, UnsupportedQueryError
 from approxsparql.planning import neighbours
 from approxsparql.planning.bodies import BodyReader, defer_answer_filters, split_uneven_unions
+from approxsparql.planning.filters import score_floor
 from approxsparql.planning.plan import Body, GroupPlan, Plan
 from approxsparql.syntax import tree
 from approxsparql.syntax.scope import in_scope, is_grouped, mentioned, walk
@@ -66,16 +67,21 @@ def _plan_group(query: Query, place: int, fresh: Iterator[Variable]) -> GroupPla
     siblings = [element for element in elements if isinstance(element, Approx)]
     scores = {sibling.options.score or SCORE for sibling in siblings}
     constraints = neighbours.constraints(elements, place, answers, scores)
+    read = set(mentioned(Group((*map(_pattern_of, others), *filter(None, [query.values])))))
     settled = {place}.union(*constraints)
     unnamed = sum(sibling.options.score is None for sibling in siblings)
     default_minimum = 0.0 if _is_shown(query, options.score) else UNMARKED_MINIMUM
+    minimum = default_minimum if options.minimum is None else options.minimum
     return GroupPlan(
         written=approx,
         place=place,
         score=options.score or (SCORE if unnamed == 1 else next(fresh)),
         answers=answers,
+        read_by_neighbours=answers
+        if late_filters or scores & read
+        else tuple(v for v in answers if v in read),
         top=None if options.top == "ALL" else DEFAULT_TOP if options.top is None else options.top,
-        minimum=default_minimum if options.minimum is None else options.minimum,
+        minimum=max(minimum, score_floor(elements, options.score or SCORE)),
         alternatives=tuple(alternatives),
         late_filters=late_filters,
         constraints=constraints,
@@ -111,6 +117,10 @@ def _may_reject(element: Element, scores: set[Variable]) -> bool:
     if isinstance(element, tree.Filter):
         return not scores.issuperset(mentioned(element))
     return isinstance(element, tree.Minus | tree.Service | tree.Bind | Approx)
+
+
+def _pattern_of(element: Element) -> Element:
+    return element.group if isinstance(element, Approx) else element
 
 
 def _spell_out(query: Query) -> Query:
@@ -158,7 +168,7 @@ def _refuse_nested(written: list[Approx], where: Group) -> None:
 
 def _refuse_clashing_scores(query: Query, written: list[Approx]) -> None:
     """Rule 7: a score is never mixed up with a value of the query's own."""
-    patterns = (e.group if isinstance(e, Approx) else e for e in query.where.elements)
+    patterns = map(_pattern_of, query.where.elements)
     bound = set(in_scope(Group((*patterns, *filter(None, [query.values])))))
     bound.update(key.alias for key in query.group_by if key.alias)
     if isinstance(query.form, Select):
@@ -169,6 +179,12 @@ def _refuse_clashing_scores(query: Query, written: list[Approx]) -> None:
             raise QueryError(
                 f"the query binds {score or SCORE} itself: "
                 "name another variable for this group's score with SCORE ?v",
+                approx.position,
+            )
+        if (score or SCORE) in mentioned(approx.group):
+            raise QueryError(
+                f"{score or SCORE} has no value inside the braces: "
+                "put the FILTER after them, or write APPROX MIN p",
                 approx.position,
             )
         bound.update(filter(None, [score]))

@@ -1,4 +1,4 @@
-"""The operators of a match's probability. Facts are taken to be independent."""
+"""The operators of a match's probability. Different facts are taken to be independent."""
 
 import numpy as np
 
@@ -6,6 +6,8 @@ from approxsparql.scoring.arrays import Floats, Ints
 
 # A guess stays clear of 0 and 1, so that it never passes for a fact.
 LEAST, MOST = 1e-30, 0.9999
+_ALMOST = 1 - 1e-12
+_MIXER = 0x1E3779B97F4A7C15  # an odd number with no pattern, to hash two numbers into one
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -21,13 +23,25 @@ def unless(chances: Floats, excluded: Floats) -> Floats:
     return chances * (1 - excluded)
 
 
-def any_of(chances: Floats, groups: Ints, count: int) -> Floats:
-    """Noisy-or within each group. Only a group with a certain member gets 1."""
-    certain = chances == 1
-    none = np.bincount(groups, np.log1p(-np.where(certain, 0, chances) / (1 + 1e-12)), count)
-    combined = np.minimum(-np.expm1(none), 1 - 1e-12)
-    combined[groups[certain]] = 1
-    return combined
+def any_of(chances: Floats, hinges: Ints, groups: Ints, count: int) -> tuple[Floats, Ints]:
+    """Noisy-or within each group, and the hinge of the group's best member.
+
+    Members that hinge on the same fact stand or fall together, so only the best of them counts.
+    Without that, one guess would become near certain by being reached in many recorded ways.
+    """
+    best, best_hinges = np.zeros(count), np.full(count, -1)
+    np.maximum.at(best, groups, chances)
+    leaders = chances == best[groups]
+    np.maximum.at(best_hinges, groups[leaders], hinges[leaders])
+    if count == len(chances):
+        return best, best_hinges
+
+    ways, members = np.unique(hinges * _MIXER + groups, return_inverse=True)
+    way_chances, way_groups = np.zeros(len(ways)), np.empty(len(ways), np.int64)
+    np.maximum.at(way_chances, members, chances.clip(max=_ALMOST))
+    way_groups[members] = groups
+    combined = -np.expm1(np.bincount(way_groups, np.log1p(-way_chances), count))
+    return np.where(best == 1, 1, combined.clip(max=_ALMOST)), best_hinges
 
 
 def as_score(chances: Floats) -> Floats:

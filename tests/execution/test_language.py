@@ -102,6 +102,28 @@ class TestLikelyRows:
         assert sorted(p or t for p, t, _ in found) == sorted(ALL_PROJECTS | topics)
         assert all((p is None) != (t is None) for p, t, _ in found)
 
+    def test_minus_keeps_rows_that_share_no_variable_with_it(self, projects):
+        union = f"{{ {ALICE} }} UNION {{ :Ivan :interestedIn ?t }}"
+        found = rows(
+            projects, f"SELECT ?t ?p {{ APPROX {{ {union} MINUS {{ ?p :relatedTo :ML }} }} }}"
+        )
+        assert found[0][:2] == ("Robotics", None)
+
+    @pytest.mark.parametrize(
+        ("group", "message"),
+        [
+            (
+                "METHOD MPQE { { %s VALUES ?p { :Proj2 } } UNION { :Dan :worksOn ?p } }",
+                "only links",
+            ),
+            ("{ %s FILTER(?score > 0.1) }", "no value inside the braces"),
+            ("{ %s FILTER NOT EXISTS { { ?q :relatedTo :ML FILTER(?q = ?p) } } }", "inner braces"),
+        ],
+    )
+    def test_what_can_not_be_approximated_is_refused(self, projects, group, message):
+        with pytest.raises(QueryError, match=f"line 3, column .*{message}"):
+            rows(projects, f"SELECT ?p {{ APPROX {group % ALICE} }}")
+
     def test_method_mpqe_ranks_by_the_pattern(self, firm):
         query = "SELECT ?t { APPROX TOP 1 METHOD MPQE { :person3_1 :worksOn/:about ?t } }"
         assert rows(firm, query)[0] == ("topic3", 1.0)
@@ -194,6 +216,8 @@ class TestNotices:
         [
             (":Alcie :worksOn ?p", "line 3, column 22: :Alcie does not occur"),
             (":Alice :wroksOn ?p", ":wroksOn does not occur"),
+            (":Alice :colleageOf+ ?p", ":colleageOf does not occur"),
+            ("VALUES ?w { :Alcie } ?w :worksOn ?p", ":Alcie does not occur"),
             ('?p :relatedTo "ML"', '"ML" is no category'),
         ],
     )

@@ -111,3 +111,27 @@ def test_scores(projects, fact, pattern):
     expected = {x: score for x in entities if (score := formula(fact, x)) > 0}
     found = rows(projects, f"SELECT DISTINCT ?x {{ APPROX TOP ALL {{ {pattern} }} }}")
     assert dict(found) == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_guess_counts_once_however_many_recorded_ways_follow_it(projects, fact):
+    pattern = (
+        ":Alice :worksOn ?p . ?x :worksOn ?p . ?x :interestedIn ?t VALUES ?p { :Proj5 :Proj6 }"
+    )
+    recorded_witnesses = "VALUES ?x { :Grace :Heidi }"
+    found = rows(projects, f"SELECT ?t {{ APPROX {{ {pattern} {recorded_witnesses} }} }}")
+    expected = any_of([fact("Alice worksOn Proj5"), fact("Alice worksOn Proj6")])
+    assert dict(found)["Robotics"] == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "FILTER(!EXISTS { :Frank :worksOn ?x })",
+        "FILTER((NOT EXISTS { :Frank :worksOn ?x }) && (isIRI(?x) || false))",
+        "MINUS { :Frank :worksOn ?x }",
+    ],
+)
+def test_every_spelling_of_a_negation_scores_alike(projects, spelling):
+    query = "SELECT ?x {{ APPROX {{ :Alice :worksOn ?x {} }} }}"
+    plainest = "FILTER NOT EXISTS { :Frank :worksOn ?x }"
+    assert rows(projects, query.format(spelling)) == rows(projects, query.format(plainest))

@@ -10,7 +10,7 @@ from approxsparql.inference.table import Table
 def random_table(rng, names):
     bindings = rng.sample(list(itertools.product(range(3), repeat=len(names))), 2 ** len(names))
     columns = dict(zip(names, np.array(bindings).T, strict=True))
-    return Table(columns, np.array([rng.choice([1.0, rng.random()]) for _ in bindings]))
+    return Table.independent(columns, np.array([rng.choice([1.0, rng.random()]) for _ in bindings]))
 
 
 def as_dict(table):
@@ -35,14 +35,16 @@ def test_join_is_the_natural_join(seed):
 
 
 def test_many_guesses_never_add_up_to_a_fact():
-    table = Table({"x": np.array([0] * 50 + [1, 1])}, np.array([0.9999] * 50 + [1, 0.5]))
+    table = Table.independent(
+        {"x": np.array([0] * 50 + [1, 1])}, np.array([0.9999] * 50 + [1, 0.5])
+    )
     guess, fact = table.onto("x").chances
     assert 0.9999 < guess < 1 == fact
 
 
 def test_a_join_that_is_too_large_keeps_the_likely_rows_and_says_what_it_lost(monkeypatch):
     monkeypatch.setattr("approxsparql.inference.table.MOST_ROWS", 100)
-    left = Table({"a": np.arange(50)}, np.linspace(0.9, 0.1, 50))
+    left = Table.independent({"a": np.arange(50)}, np.linspace(0.9, 0.1, 50))
     joined = left.join(Table.certain({"b": np.arange(10)}, 10))
     kept = len(joined) // 10
     assert 0 < len(joined) <= 100

@@ -1,0 +1,48 @@
+"""What can be read off a FILTER without evaluating it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+
+from pyoxigraph import Literal, Variable
+
+from approxsparql.syntax import iris
+from approxsparql.syntax.tree import Element, Exists, Expression, Filter, Part
+
+_NUMBERS = iris.XSD_INTEGER, iris.XSD_DECIMAL, iris.XSD_DOUBLE
+
+
+def conjuncts(filter: Filter) -> list[Filter]:
+    """`FILTER(?a > 1 && (!EXISTS { P }))`  →  `FILTER(?a > 1)` and `FILTER NOT EXISTS { P }`"""
+    return [Filter(Expression(parts), filter.position) for parts in _split(filter.expression.parts)]
+
+
+def score_floor(elements: Iterable[Element], score: Variable) -> float:
+    """`FILTER(?score > 0.5)`  →  0.5. No row below it can survive, even in a product of scores."""
+    floors = [0.0]
+    for filter in (part for e in elements if isinstance(e, Filter) for part in conjuncts(e)):
+        match filter.expression.parts:
+            case (Variable() as variable, ">" | ">=", Literal() as bound):
+                if variable == score and bound.datatype in _NUMBERS:
+                    with suppress(ValueError):  # "high"^^xsd:double is no number
+                        floors.append(float(bound.value))
+    return max(floors)
+
+
+def _split(parts: tuple[Part, ...]) -> list[tuple[Part, ...]]:
+    depth, outermost = 0, []
+    for place, part in enumerate(parts):
+        depth += (part == "(") - (part == ")")
+        if depth == 0:
+            outermost.append(place)
+    if parts[0] == "(" and outermost == [len(parts) - 1]:
+        return _split(parts[1:-1])
+    cuts = [place for place in outermost if parts[place] == "&&"]
+    if cuts and not any(parts[place] == "||" for place in outermost):
+        spans = pairwise([-1, *cuts, len(parts)])
+        return [piece for start, end in spans for piece in _split(parts[start + 1 : end])]
+    match parts:
+        case ("!", Exists() as exists) | ("!", "(", Exists() as exists, ")"):
+            return [(replace(exists, negated=not exists.negated),)]
+    return [parts]
