@@ -82,7 +82,7 @@ class Evidence:
         # Small confidences matter as much as large ones.
         np.log(1 + 100 * features[BEST_PATH:], out=features[BEST_PATH:])
 
-        by_pair, side = features.reshape(-1, len(sources), len(targets)), relation % 2
+        by_pair, side = features.reshape(PAIR_FEATURES, len(sources), len(targets)), relation % 2
         scores = self.predictor.scores(sources, relation, targets)
         by_pair[[SCORE + side, SCORE + 1 - side, LIKENESS]] = scores
         by_pair[SAME] = sources[:, None] == targets

@@ -49,28 +49,28 @@ def fit_facts(
 
     def loss(weights: Weights, batch: _Batch) -> Tensor:
         share, shift = labellings[(batch.features["pair"][:, NEAR] > 0).long()].T
-        logits = logit(weights, batch.predicates, **batch.features) + shift
+        logits = logit_of_label(logit(weights, batch.predicates, **batch.features), share, shift)
         stands_for = batch.question_weights[batch.questions] * batch.candidate_weights
-        ranking = _ranking_loss(logits, batch)
-        return (
-            stands_for @ label_loss(logits, batch.labels, share)
-            + RANKING_WEIGHT * stands_for[batch.labels] @ ranking
-        )
+        ranking = stands_for[batch.labels] @ _ranking_loss(logits, batch)
+        return stands_for @ cross_entropy(logits, batch.labels) + RANKING_WEIGHT * ranking
 
     trainer = NetworkTrainer[_Batch](sample, predicate_count, rng, offset=-6.0)
     yield from trainer.fit(batches, loss, steps=max(400, EPOCHS * len(batches)))
     return trainer.result()
 
 
-def label_loss(logits: Tensor, labels: Tensor, share: Tensor) -> Tensor:
-    """Cross-entropy, where a true fact has its label only with the chance `share`."""
-    unlabelled = softplus(logits) - softplus(logits + torch.log1p(-share))
-    return torch.where(labels, softplus(-logits), unlabelled)
+def logit_of_label(logits: Tensor, share: Tensor, shift: Tensor) -> Tensor:
+    """From the logit of being true to that of being held out: see `holdout.Labelling`."""
+    return share.log() - torch.logaddexp(-logits - shift, torch.log1p(-share))
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    return softplus(torch.where(labels, -logits, logits))
 
 
 def _ranking_loss(logits: Tensor, batch: _Batch) -> Tensor:
     """Of each right answer, against its question's wrong ones."""
-    rivals = batch.candidate_weights * logits.clamp(max=30).exp() * ~batch.labels
+    rivals = batch.candidate_weights * logits.exp() * ~batch.labels
     totals = torch.zeros(len(batch.question_weights)).index_add(0, batch.questions, rivals)
     return softplus((totals[batch.questions[batch.labels]] + 1e-20).log() - logits[batch.labels])
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.scoring.arrays import Ints
+from approxsparql.scoring.arrays import Floats, Ints, Weights
+from approxsparql.scoring.encoder import encode
 
 EDGE_COUNT_CHANCES = {1: 0.3, 2: 0.3, 3: 0.35, 4: 0.05}
 
@@ -23,6 +24,13 @@ class Questions:
     @property
     def leaves(self) -> list[int]:
         return [node for node in self.parents if node not in self.parents.values()]
+
+    def encoded(self, encoder: Weights, vectors: Floats) -> Floats:
+        """MPQE's vector for each of the questions."""
+        edges = [(node, self.relations[node], parent) for node, parent in self.parents.items()]
+        return encode(
+            encoder, edges, {leaf: vectors[self.entities[leaf]] for leaf in self.leaves}, 0
+        )
 
     def answers(self, number: int, graph: Adjacency, node: int = 0) -> Ints:
         """What one of the questions matches in a graph."""

@@ -11,9 +11,10 @@ import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
 
-SECONDS_BY_FACTS = {0: 2, 1_000: 10, 20_000: 45, 30_000: 120, 300_000: 540, 1_000_000: 900}
+SECONDS_BY_FACTS = {0: 2, 1_000: 14, 20_000: 55, 30_000: 200, 300_000: 540, 1_000_000: 900}
 # Shares of the time.
 PREDICTOR, ENCODER, RULES, EXAMPLES, CLASSIFIER, REFIT = 0.36, 0.19, 0.07, 0.17, 0.09, 0.12
+ENOUGH_EXAMPLES, MOST_ROUNDS = 7_500, 6  # a classifier fitted on a few facts is too sure of itself
 FEWEST_EPOCHS = 10  # a narrower predictor beats one that is trained for less
 
 
@@ -46,6 +47,7 @@ class PredictorRecipe:
 
 @dataclass(frozen=True)
 class Recipe:
+    rounds: int  # of holding facts out and learning from the rest
     predictor: PredictorRecipe
     rule_effort: float
     questions: int  # for the classifier
@@ -54,15 +56,21 @@ class Recipe:
     encoder_steps: int
 
     @classmethod
-    def of(cls, graph: Adjacency, time_budget: float | None) -> Self:
+    def of(cls, graph: Adjacency, drawn: int, time_budget: float | None) -> Self:
+        """`drawn` is the size of a random holdout, or 0 if there is none."""
         facts, entities = len(graph.targets) // 2, graph.entity_count
         usual = np.interp(facts, list(SECONDS_BY_FACTS), list(SECONDS_BY_FACTS.values()))
         seconds, batch = time_budget or float(usual), min(512, _power_of_two(facts))
-        predictor = PredictorRecipe.of(graph, PREDICTOR * seconds)
+        # Only spare time goes to more rounds, so a tight budget gets one good predictor.
+        most_rounds = np.clip(MOST_ROUNDS * seconds / usual, 1, MOST_ROUNDS)
+        rounds = int(np.clip(ENOUGH_EXAMPLES / drawn, 1, most_rounds)) if drawn else 1
+        predictor = PredictorRecipe.of(graph, PREDICTOR * seconds / rounds)
+        questions = EXAMPLES * seconds / rounds / (1e-3 + 1.2e-7 * entities)
         return cls(
+            rounds,
             predictor,
             rule_effort=min(1, seconds / 200),
-            questions=int(np.clip(EXAMPLES * seconds / (1e-3 + 1.2e-7 * entities), 500, 40_000)),
+            questions=int(np.clip(questions, 500, 40_000)),
             encoder_width=min(128, _power_of_two(entities), predictor.width),
             encoder_batch=batch,
             encoder_steps=max(50, int(ENCODER * seconds / (0.003 + 3e-5 * batch))),

@@ -18,7 +18,7 @@ USES_PER_CATEGORY = 3  # on average
 MOST_CATEGORIES = 1_000  # of one predicate
 LONGEST_CATEGORY = 80
 _NAMING = re.compile(r"(name|label|title|comment|description|abstract|note|text)s?>$", re.I)
-_NUMBER_OR_DATE = re.compile(r'"[-+.]?\d')
+_NO_WORD = re.compile(r'"([-+.(]?\d|\s*")')  # a number, a date, or nothing
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _pairs_by_predicate(store: ox.Store) -> tuple[dict[str, Pairs], dict[str, Pa
 def _are_categories(predicate: str, pairs: Pairs) -> bool:
     """Short words that many entities share. Names, numbers and dates repeat too, but by chance."""
     uses = Counter(value for _, value in pairs)
-    numbers = sum(count for value, count in uses.items() if _NUMBER_OR_DATE.match(value))
+    numbers = sum(count for value, count in uses.items() if _NO_WORD.match(value))
     return (
         len(uses) <= min(MOST_CATEGORIES, len(pairs) / USES_PER_CATEGORY)
         and 2 * numbers < len(pairs)

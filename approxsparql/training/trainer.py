@@ -18,9 +18,9 @@ from approxsparql.training.classifier import fit_facts, fit_gaps
 from approxsparql.training.constant_rules import mine_constant_rules
 from approxsparql.training.cosine import fit_cosine
 from approxsparql.training.encoder import EncoderTrainer
-from approxsparql.training.examples import sample_examples
+from approxsparql.training.examples import Examples, sample_examples
 from approxsparql.training.hardware import choose_device, reproducible
-from approxsparql.training.holdout import set_aside
+from approxsparql.training.holdout import Holdout, set_aside
 from approxsparql.training.options import Options
 from approxsparql.training.path_rules import mine_path_rules
 from approxsparql.training.predictor import PredictorTrainer
@@ -49,25 +49,22 @@ class _Training:
         self.device, self.rng = choose_device(options.device), np.random.default_rng(options.seed)
         self.holdout, self.notices = set_aside(survey, validation, options.missing_rate, self.rng)
         self.kept = self._graph(self.holdout.kept)
-        self.recipe = Recipe.of(self.kept, options.time_budget)
         self.calibrates = len(self.holdout.held) > 0
-        self.refits = len(self.holdout.kept) < len(survey.facts)
+        drawn = len(survey.facts) - len(self.holdout.kept)
+        self.refits = drawn > 0
+        self.recipe = Recipe.of(self.kept, drawn, options.time_budget)
         skipped = (EXAMPLES + CLASSIFIER) * (not self.calibrates) + REFIT * (not self.refits)
         self.progress = Progress(options.progress, options.time_budget, total=1 - skipped)
 
     def run(self) -> Model:
         kept, recipe, progress = self.kept, self.recipe, self.progress
-        predictor = PredictorTrainer(kept, recipe.predictor, self.rng, self.device)
-        progress.run_on_time("Learning links", PREDICTOR, predictor.fit(kept, self.holdout.held))
+        predictor, rules = self._learn_links(self.holdout)
         encoder = EncoderTrainer(predictor.entities.vectors, kept.relation_count, recipe, self.rng)
         progress.run_on_time("Learning patterns", ENCODER, encoder.fit(kept, recipe.encoder_steps))
-        rules = progress.run(
-            "Mining rules", RULES, mine_path_rules(kept, self.rng, recipe.rule_effort)
-        )
 
         evidence = self._evidence(kept, predictor, rules)
         if self.calibrates:
-            facts, cosine_line = self._calibrated(evidence, encoder)
+            facts, cosine_line = self._fact_model(evidence), self._cosine_line(encoder)
         else:
             facts, cosine_line = rough.rough_fact_model(evidence), rough.COSINE_LINE
 
@@ -86,18 +83,39 @@ class _Training:
             self._report(), self.survey.vocabulary, facts, vectors, weights, cosine_line, ranker
         )
 
-    def _calibrated(self, evidence: Evidence, encoder: EncoderTrainer) -> tuple[FactModel, Floats]:
-        holdout, rng, run = self.holdout, self.rng, self.progress.run
-        sampling = sample_examples(evidence, self._graph(holdout.held), self.recipe.questions, rng)
-        examples = run("Weighing evidence", EXAMPLES, sampling)
-        relations = self.kept.relation_count
-        classifier = run(
-            "Calibrating", 0.9 * CLASSIFIER, fit_facts(examples, relations // 2, holdout, rng)
+    def _learn_links(self, holdout: Holdout) -> tuple[PredictorTrainer, PathRules]:
+        graph, recipe = self._graph(holdout.kept), self.recipe
+        predictor = PredictorTrainer(graph, recipe.predictor, self.rng, self.device)
+        fitting = predictor.fit(graph, holdout.held)
+        self.progress.run_on_time("Learning links", PREDICTOR / recipe.rounds, fitting)
+        mining = mine_path_rules(graph, self.rng, recipe.rule_effort)
+        return predictor, self.progress.run("Mining rules", RULES / recipe.rounds, mining)
+
+    def _fact_model(self, evidence: Evidence) -> FactModel:
+        parts = [self._examples(evidence, self.holdout)]
+        for _ in range(1, self.recipe.rounds):
+            other = Holdout.drawn(self.survey.facts, self.options.missing_rate, self.rng)
+            learned = self._evidence(self._graph(other.kept), *self._learn_links(other))
+            parts.append(self._examples(learned, other))
+        examples, relations = Examples.joined(parts), self.kept.relation_count
+        fitting_facts = fit_facts(examples, relations // 2, self.holdout, self.rng)
+        return FactModel(
+            evidence,
+            self.progress.run("Calibrating", 0.9 * CLASSIFIER, fitting_facts),
+            self.progress.run(
+                "Calibrating", 0.1 * CLASSIFIER, fit_gaps(examples, relations, self.rng)
+            ),
         )
-        gap_estimator = run("Calibrating", 0.1 * CLASSIFIER, fit_gaps(examples, relations, rng))
+
+    def _examples(self, evidence: Evidence, holdout: Holdout) -> Examples:
+        held, recipe = self._graph(holdout.held), self.recipe
+        sampling = sample_examples(evidence, held, recipe.questions, self.rng)
+        return self.progress.run("Weighing evidence", EXAMPLES / recipe.rounds, sampling)
+
+    def _cosine_line(self, encoder: EncoderTrainer) -> Floats:
+        holdout = self.holdout
         everything = self._graph(np.concatenate([holdout.kept, holdout.held]))
-        cosine_line = fit_cosine(*encoder.result(), self.kept, everything, holdout.labelling, rng)
-        return FactModel(evidence, classifier, gap_estimator), cosine_line
+        return fit_cosine(*encoder.result(), self.kept, everything, holdout.labelling, self.rng)
 
     def _graph(self, facts: Ints) -> Adjacency:
         vocabulary = self.survey.vocabulary
