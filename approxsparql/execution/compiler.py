@@ -104,12 +104,13 @@ class Compiler:
             if shared or not isinstance(negation.written, Minus):
                 checks.append(self._exclusion(negation, shared))
         parts = ([exact[key] for key in keys] for keys in connected(dict(enumerate(exact))))
-        return Pattern(
+        pattern = Pattern(
             edges=tuple(edge for edge in edges.values() if edge),
             tables=tuple(self.table(in_scope(Group(tuple(part))), part) for part in parts),
             choices=tuple(Choice(tuple(map(self.pattern, union))) for union in body.unions),
             checks=tuple(checks),
         )
+        return pattern.without_dead_ends()
 
     def table(self, variables: Sequence[ox.Variable], elements: Iterable[Element]) -> Table:
         return self.numbering.table(variables, self.oxigraph.select(variables, elements))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, product
 from typing import NamedTuple
+
+import numpy as np
 
 from approxsparql.inference.table import Table
 
@@ -75,6 +77,17 @@ class Pattern:
     def positive_edges(self) -> tuple[Edge, ...]:
         branches = (branch for choice in self.choices for branch in choice.branches)
         return (*self.edges, *(edge for branch in branches for edge in branch.positive_edges))
+
+    def without_dead_ends(self) -> Pattern:
+        """Drop the branches that an exact part rules out. If all is ruled out, one empty table."""
+        choices = [
+            Choice(tuple(branch for branch in choice.branches if all(map(len, branch.tables))))
+            for choice in self.choices
+        ]
+        if all(map(len, self.tables)) and all(choice.branches for choice in choices):
+            return replace(self, choices=tuple(choices))
+        nothing = dict.fromkeys(self.variables, np.empty(0, np.int64))
+        return Pattern(tables=(Table.certain(nothing, 0),))
 
     def readings(self, variable: str) -> list[Reading]:
         """The pattern graphs with this variable that come of taking one branch of each UNION."""

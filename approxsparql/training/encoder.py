@@ -1,4 +1,8 @@
-"""Train the MPQE encoder on sampled questions: a softmax over cosines, with shared negatives."""
+"""Train the MPQE encoder on sampled questions, with the link predictor as its teacher.
+
+A recorded answer teaches one fact. The predictor's opinion of every candidate teaches the missing
+facts too, and those are what the encoder is asked for (distillation: Hinton et al., 2015).
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,22 +11,26 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.scoring.arrays import Floats
 from approxsparql.scoring.encoder import encode, unit
 from approxsparql.training.negatives import RANDOM_NEGATIVES, sampling_correction
 from approxsparql.training.optimizers import Adam, EmbeddingTable
+from approxsparql.training.predictor import PredictorTrainer
 from approxsparql.training.questions import Questions, QuestionSampler, random_tree
 from approxsparql.training.recipe import Recipe
 
-SHARPNESS = 12.0  # turns cosines into logits
-FREE_LEAF_CHANCE = 0.08  # queries have variables that no anchor leads to, so questions need some
+SHARPNESS = 15.0  # turns cosines into logits
+FREE_LEAF_CHANCE = 0.05  # queries have variables that no anchor leads to, so questions need some
 
 
 class EncoderTrainer:
-    def __init__(self, start: Tensor, relation_count: int, recipe: Recipe, rng: Generator) -> None:
-        """Entities start as the main directions of `start`, the predictor's vectors."""
+    def __init__(self, teacher: PredictorTrainer, recipe: Recipe, rng: Generator) -> None:
+        """Entities start as the main directions of the teacher's vectors."""
+        start, relation_count = teacher.entities.vectors, len(teacher.relations.vectors)
+        self.teacher = teacher
         self.rng, self.tensor = rng, partial(torch.as_tensor, device=start.device)
         width, self.batch = recipe.encoder_width, recipe.encoder_batch
         directions = unit(start) - unit(start).mean(dim=0)
@@ -48,8 +56,7 @@ class EncoderTrainer:
     def fit(self, graph: Adjacency, steps: int, pace: float = 1.0) -> Iterator[float]:
         """Yield each step's share of the work."""
         sampler = QuestionSampler(graph, self.rng)
-        answer_shares = np.diff(sampler.offsets) / len(sampler.sources)
-        correction = self.tensor(sampling_correction(self.batch * answer_shares))
+        correction = self.tensor(sampling_correction(self.batch * sampler.answer_shares()))
         for step in range(steps):
             self._backward(sampler.sample(random_tree(self.rng), self.batch), correction)
             for optimizer, rate in self.rates.items():
@@ -62,18 +69,27 @@ class EncoderTrainer:
         return unit(self.entities.vectors).cpu().numpy(), weights
 
     def _backward(self, questions: Questions, correction: Tensor) -> None:
-        tensor, answers = self.tensor, questions.entities[0]
+        tensor = self.tensor
         anchored = [leaf for leaf in questions.leaves if self.rng.random() > FREE_LEAF_CHANCE]
         negatives = self.rng.integers(len(correction), size=RANDOM_NEGATIVES)
-        candidates, columns = np.unique(np.append(answers, negatives), return_inverse=True)
+        candidates = np.union1d(questions.entities[0], negatives)
         wanted = [candidates, *(questions.entities[leaf] for leaf in anchored)]
         rows = np.unique(np.concatenate(wanted))
         vectors = unit(self.entities.borrow(tensor(rows)))
         rivals, *anchors = (vectors.index_select(0, tensor(rows.searchsorted(w))) for w in wanted)
         edges = [(n, tensor(questions.relations[n]), p) for n, p in questions.parents.items()]
         asked = encode(self.weights, edges, dict(zip(anchored, anchors, strict=True)), 0)
-        logits = torch.addmm(correction[tensor(candidates)], SHARPNESS * asked, rivals.T)
-        torch.nn.functional.cross_entropy(logits, tensor(columns[: len(answers)])).backward()
+
+        # The teacher sees one match, and scores the last step of each of its branches.
+        last_steps = (node for node, parent in questions.parents.items() if parent == 0)
+        taught = sum(
+            self.teacher.asked(questions.entities[n], questions.relations[n]) for n in last_steps
+        )
+        bias = correction[tensor(candidates)]
+        lesson = (taught @ self.teacher.entities.vectors[tensor(candidates)].T + bias).softmax(
+            dim=1
+        )
+        cross_entropy(torch.addmm(bias, SHARPNESS * asked, rivals.T), lesson).backward()
 
     def _drawn(self, *shape: int) -> Tensor:
         return self.tensor(self.rng.standard_normal(shape, np.float32))

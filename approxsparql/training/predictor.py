@@ -56,6 +56,11 @@ class PredictorTrainer:
         for rates in pairwise(np.linspace(self.recipe.rate, 0, epochs + 1).tolist()):
             yield from (share / epochs for share in self._epoch(graph, rates))
 
+    def asked(self, sources: Ints, relations: Ints) -> torch.Tensor:
+        """The query vectors of these questions."""
+        source_vectors = self.entities.vectors[self.tensor(sources)]
+        return ask(torch, source_vectors, self.relations.vectors[self.tensor(relations)])
+
     def result(self, graph: Adjacency) -> Predictor:
         entities, relations = (
             t.vectors.cpu().numpy().copy() for t in (self.entities, self.relations)
@@ -84,7 +89,7 @@ class PredictorTrainer:
         for subjects, predicates, objects in (part.T for part in np.array_split(facts, 20)):
             sources, answers = np.append(subjects, objects), np.append(objects, subjects)
             relations = np.append(2 * predicates, 2 * predicates + 1)
-            scores = ask(torch, entities[sources], self.relations.vectors[relations]) @ entities.T
+            scores = self.asked(sources, relations) @ entities.T
             right = scores.gather(1, self.tensor(answers)[:, None])
             scores[graph.follow(sources, relations)] = -torch.inf
             ranks.append(1 + (scores > right).sum(dim=1))

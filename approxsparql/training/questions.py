@@ -54,21 +54,44 @@ def random_tree(rng: Generator) -> dict[int, int]:
 
 
 class QuestionSampler:
+    """Relations are drawn evenly, and not by their edges, so that rare ones are asked too.
+
+    Only the answer and its own edges are half the time drawn by edges. Otherwise a popular answer
+    would come up no more often than a rare one.
+    """
+
     def __init__(self, graph: Adjacency, rng: Generator) -> None:
         self.graph, self.rng = graph, rng
-        self.sources, self.relations = graph.questions()
+        self.sources, _ = graph.questions()
         self.offsets = self.sources.searchsorted(np.arange(graph.entity_count + 1))
 
+    def answer_shares(self) -> Floats:
+        """How often each entity is the answer."""
+        by_edges = self.graph.degrees / len(self.graph.targets)
+        return (by_edges + np.diff(self.offsets) / len(self.sources)) / 2
+
     def sample(self, parents: dict[int, int], count: int) -> Questions:
-        """Relations are drawn evenly, and not by their edges, so that rare ones are asked too."""
-        entities, relations = {0: self.rng.choice(self.sources, count)}, dict[int, Ints]()
-        starts = self.graph.by_question.starts
+        graph, rng = self.graph, self.rng
+        answers = self._either(rng.choice(graph.sources, count), rng.choice(self.sources, count))
+        entities, relations = {0: answers}, dict[int, Ints]()
         for node, parent in parents.items():
-            choices = self.offsets[entities[parent]], self.offsets[entities[parent] + 1]
-            asked = self.rng.integers(*choices)
-            for _ in range(2 * (parent > 0)):
-                turns_back = self.relations[asked] == relations[parent]
-                asked = np.where(turns_back, self.rng.integers(*choices), asked)
-            entities[node] = self.graph.targets[self.rng.integers(starts[asked], starts[asked + 1])]
-            relations[node] = self.relations[asked] ^ 1
+            here = entities[parent]
+            edges = self._edges_by_relation(here)
+            if parent == 0:
+                edges = self._either(
+                    edges, rng.integers(graph.offsets[here], graph.offsets[here + 1])
+                )
+            else:
+                for _ in range(2):
+                    turns_back = graph.relations[edges] == relations[parent]
+                    edges = np.where(turns_back, self._edges_by_relation(here), edges)
+            entities[node], relations[node] = graph.targets[edges], graph.relations[edges] ^ 1
         return Questions(parents, relations, entities)
+
+    def _edges_by_relation(self, entities: Ints) -> Ints:
+        asked = self.rng.integers(self.offsets[entities], self.offsets[entities + 1])
+        starts = self.graph.by_question.starts
+        return self.rng.integers(starts[asked], starts[asked + 1])
+
+    def _either(self, first: Ints, second: Ints) -> Ints:
+        return np.where(self.rng.random(len(first)) < 0.5, first, second)

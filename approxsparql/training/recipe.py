@@ -13,7 +13,7 @@ from approxsparql.model.adjacency import Adjacency
 
 SECONDS_BY_FACTS = {0: 2, 1_000: 14, 20_000: 55, 30_000: 200, 300_000: 540, 1_000_000: 900}
 # Shares of the time.
-PREDICTOR, ENCODER, RULES, EXAMPLES, CLASSIFIER, REFIT = 0.36, 0.19, 0.07, 0.17, 0.09, 0.12
+PREDICTOR, ENCODER, RULES, EXAMPLES, CLASSIFIER, REFIT = 0.35, 0.22, 0.06, 0.16, 0.09, 0.12
 ENOUGH_EXAMPLES, MOST_ROUNDS = 7_500, 6  # a classifier fitted on a few facts is too sure of itself
 FEWEST_EPOCHS = 10  # a narrower predictor beats one that is trained for less
 
@@ -73,7 +73,7 @@ class Recipe:
             questions=int(np.clip(questions, 500, 40_000)),
             encoder_width=min(128, _power_of_two(entities), predictor.width),
             encoder_batch=batch,
-            encoder_steps=max(50, int(ENCODER * seconds / (0.003 + 3e-5 * batch))),
+            encoder_steps=max(50, int(ENCODER * seconds / (0.003 + 3.6e-5 * batch))),
         )
 
 

@@ -59,7 +59,7 @@ class _Training:
     def run(self) -> Model:
         kept, recipe, progress = self.kept, self.recipe, self.progress
         predictor, rules = self._learn_links(self.holdout)
-        encoder = EncoderTrainer(predictor.entities.vectors, kept.relation_count, recipe, self.rng)
+        encoder = EncoderTrainer(predictor, recipe, self.rng)
         progress.run_on_time("Learning patterns", ENCODER, encoder.fit(kept, recipe.encoder_steps))
 
         evidence = self._evidence(kept, predictor, rules)

@@ -231,6 +231,13 @@ class TestNotices:
         assert "default TOP 10" in notices(projects, query.format(""))[0]
         assert notices(projects, query.format("TOP ALL")) == []
 
+    @pytest.mark.parametrize("method", ["", "METHOD MPQE"])
+    def test_an_unknown_iri_spoils_only_its_own_branch(self, projects, method):
+        query = f"SELECT ?t {{{{ APPROX {method} {{{{ {{}} ?p :relatedTo ?t }}}} }}}}"
+        union = query.format(f"{{ :Alcie :worksOn ?p }} UNION {{ {ALICE} }}")
+        assert rows(projects, union) == rows(projects, query.format(f"{ALICE} ."))
+        assert ":Alcie does not occur" in notices(projects, union)[0]
+
     def test_a_search_cut_short(self, firm, monkeypatch):
         query = "SELECT * { APPROX { ?who :worksOn ?p } }"
         assert notices(firm, query) == []

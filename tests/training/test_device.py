@@ -14,7 +14,7 @@ def test_training_steps_stay_on_their_device():
     graph = Adjacency.of(rng.integers([30, 3, 30], size=(100, 3)), 30, 3)
     recipe = Recipe.of(graph, drawn=0, time_budget=None)
     predictor = PredictorTrainer(graph, recipe.predictor, rng, torch.device("meta"))
-    encoder = EncoderTrainer(predictor.entities.vectors, graph.relation_count, recipe, rng)
+    encoder = EncoderTrainer(predictor, recipe, rng)
     assert list(predictor.refit(graph))
     assert list(encoder.fit(graph, steps=3))
     trained = [predictor.entities.vectors, encoder.entities.vectors, *encoder.weights.values()]
