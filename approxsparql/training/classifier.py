@@ -13,7 +13,7 @@ from approxsparql.model.evidence import NEAR
 from approxsparql.scoring.arrays import Floats, Weights
 from approxsparql.scoring.network import logit
 from approxsparql.training.examples import Examples
-from approxsparql.training.holdout import Holdout
+from approxsparql.training.holdout import Trial
 from approxsparql.training.network import NetworkTrainer
 from approxsparql.training.progress import Work
 
@@ -34,7 +34,7 @@ class _Batch(NamedTuple):
 def fit_facts(
     examples: Examples,
     predicate_count: int,
-    holdout: Holdout,
+    trial: Trial,
     rng: Generator,
 ) -> Work[dict[str, Floats]]:
     order = rng.permutation(len(examples.sizes))
@@ -45,7 +45,7 @@ def fit_facts(
         for name in batches[0].features
     }
 
-    labellings = torch.tensor([astuple(holdout.labelling), astuple(holdout.labelling_if_linked)])
+    labellings = torch.tensor([astuple(trial.labelling), astuple(trial.labelling_if_linked)])
 
     def loss(weights: Weights, batch: _Batch) -> Tensor:
         share, shift = labellings[(batch.features["pair"][:, NEAR] > 0).long()].T

@@ -6,6 +6,7 @@ facts too, and those are what the encoder is asked for (distillation: Hinton et 
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -51,7 +52,7 @@ class EncoderTrainer:
         self.weights = {**shared, "gates": gates}
         # A relation's gates get a gradient only now and then, so they take longer steps.
         self.rates: dict[EmbeddingTable | Adam, float]
-        self.rates = {self.entities: 0.02, Adam(shared.values()): 0.003, Adam([gates]): 0.05}
+        self.rates = {self.entities: 0.03, Adam(shared.values()): 0.002, Adam([gates]): 0.04}
 
     def fit(self, graph: Adjacency, steps: int, pace: float = 1.0) -> Iterator[float]:
         """Yield each step's share of the work."""
@@ -82,7 +83,7 @@ class EncoderTrainer:
 
         # The teacher sees one match, and scores the last step of each of its branches.
         last_steps = (node for node, parent in questions.parents.items() if parent == 0)
-        taught = sum(
+        taught: Any = sum(
             self.teacher.asked(questions.entities[n], questions.relations[n]) for n in last_steps
         )
         bias = correction[tensor(candidates)]

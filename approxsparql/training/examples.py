@@ -53,7 +53,7 @@ class Examples:
 def sample_examples(
     evidence: Evidence, held: Adjacency, count: int, rng: Generator
 ) -> Work[Examples]:
-    """About `count` questions: two thirds of them have a held-out answer, and the rest none."""
+    """About `count` questions: up to two thirds have a held-out answer, and the rest none."""
     graph, parts = evidence.adjacency, []
     sources, relations = held.questions()
     chances = _chances(held.count(sources, relations) ** 0.75, 2 * count / 3)
@@ -69,7 +69,9 @@ def sample_examples(
         tempting = (
             graph.count(others, relation) ** 0.5 + evidence.traits.affinity(others, relation)[0]
         )
-        chance[others] = _chances(tempting + 0.02, count / 3 * demand[relation] / demand.sum())
+        chance[others] = _chances(
+            tempting + 0.02, (count - chances.sum()) * demand[relation] / demand.sum()
+        )
         chance[sources[relations == relation]] = chances[relations == relation]
         drawn = np.flatnonzero(rng.random(len(chance)) < chance)
         for first in range(0, len(drawn), 32):

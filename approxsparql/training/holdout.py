@@ -9,13 +9,14 @@ from numpy.random import Generator
 from pyoxigraph import Quad
 
 from approxsparql.errors import TrainingError
-from approxsparql.scoring.arrays import Ints
+from approxsparql.scoring.arrays import Ints, Mask
 from approxsparql.training.survey import Survey
 
 SINGLE_SHARE = 0.10
 PAIR_SHARE = 0.03  # of linked pairs, hidden whole: a fact's mirror may be missing with it
 ENOUGH_HELD = 25_000
 FEWEST_HELD = 100
+PARTS = 3
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Labelling:
 
 
 @dataclass(frozen=True)
-class Holdout:
+class Trial:
+    """A graph that lacks some facts, to be found again."""
+
     kept: Ints
     held: Ints
     labelling: Labelling
@@ -45,20 +48,38 @@ class Holdout:
     labelling_if_linked: Labelling
 
     @classmethod
+    def of_drawn(cls, facts: Ints, hidden: Mask, scale: float, missing_rate: float) -> Self:
+        singly = scale * SINGLE_SHARE
+        either = 1 - (1 - singly) * (1 - scale * PAIR_SHARE)
+        labellings = (Labelling.of_drawn(share, missing_rate) for share in (either, singly))
+        return cls(facts[~hidden], facts[hidden], *labellings)
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """Embeddings learn without all the held-out facts. The classifier meets them a part at a time,
+    with the other parts put back: so it sees nearly the graph that it will serve."""
+
+    whole: Trial
+    parts: list[Trial]
+
+    @classmethod
     def drawn(cls, facts: Ints, missing_rate: float, rng: Generator) -> Self:
         scale = min(1, ENOUGH_HELD / len(facts) / (SINGLE_SHARE + PAIR_SHARE))
         ends = np.sort(facts[:, ::2], axis=1)
         _, pairs = np.unique(ends[:, 0] * (ends.max() + 1) + ends[:, 1], return_inverse=True)
-        hidden = rng.random(len(facts)) < scale * SINGLE_SHARE
-        hidden |= rng.random(len(facts))[pairs] < scale * PAIR_SHARE
-        shares = 1 - (1 - scale * SINGLE_SHARE) * (1 - scale * PAIR_SHARE), scale * SINGLE_SHARE
+        # A draw below 1 hides the fact, and the draw's size picks the part.
+        single = rng.random(len(facts)) / (scale * SINGLE_SHARE)
+        paired = rng.random(len(facts))[pairs] / (scale * PAIR_SHARE)
+        hidden = (single < 1) | (paired < 1)
         # Nothing could be learned about an entity that lost its last fact.
         hidden &= np.isin(ends, ends[~hidden]).all(axis=1)
-        return cls(
-            facts[~hidden],
-            facts[hidden],
-            *(Labelling.of_drawn(share, missing_rate) for share in shares),
-        )
+        in_part = [
+            hidden & ((np.floor(single * PARTS) == part) | (np.floor(paired * PARTS) == part))
+            for part in range(PARTS)
+        ]
+        parts = [Trial.of_drawn(facts, mask, scale / PARTS, missing_rate) for mask in in_part]
+        return cls(Trial.of_drawn(facts, hidden, scale, missing_rate), parts)
 
     @classmethod
     def given(cls, facts: Ints, validation: Ints, missing_rate: float) -> Self:
@@ -66,7 +87,8 @@ class Holdout:
         missing = len(facts) * missing_rate / (1 - missing_rate)
         at_least = max(missing, len(validation) / 0.9)
         labelling = Labelling(len(validation) / at_least, math.log(at_least / missing))
-        return cls(facts, validation, labelling, labelling)
+        trial = Trial(facts, validation, labelling, labelling)
+        return cls(trial, [trial])
 
 
 def set_aside(
@@ -95,6 +117,6 @@ def set_aside(
         )
     if len(facts) * SINGLE_SHARE >= FEWEST_HELD:
         holdout = Holdout.drawn(facts, missing_rate, rng)
-        if len(holdout.held) >= FEWEST_HELD // 2:
+        if len(holdout.whole.held) >= FEWEST_HELD // 2:
             return holdout, notices
     return Holdout.given(facts, facts[:0], missing_rate), notices

@@ -11,9 +11,9 @@ import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
 
-SECONDS_BY_FACTS = {0: 2, 1_000: 14, 20_000: 55, 30_000: 200, 300_000: 540, 1_000_000: 900}
+SECONDS_BY_FACTS = {0: 2, 1_000: 14, 20_000: 55, 30_000: 200, 300_000: 620, 1_000_000: 900}
 # Shares of the time.
-PREDICTOR, ENCODER, RULES, EXAMPLES, CLASSIFIER, REFIT = 0.35, 0.22, 0.06, 0.16, 0.09, 0.12
+PREDICTOR, ENCODER, RULES, EXAMPLES, CLASSIFIER, REFIT = 0.32, 0.28, 0.05, 0.15, 0.08, 0.12
 ENOUGH_EXAMPLES, MOST_ROUNDS = 7_500, 6  # a classifier fitted on a few facts is too sure of itself
 FEWEST_EPOCHS = 10  # a narrower predictor beats one that is trained for less
 

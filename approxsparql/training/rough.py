@@ -11,7 +11,7 @@ from approxsparql.model.evidence import Evidence
 from approxsparql.model.facts import FactModel
 from approxsparql.scoring.arrays import Floats
 
-_OFFSET = -11.5
+_OFFSET = -12.8
 _WEIGHTS = {
     **dict.fromkeys((feature.BEST_PATH, feature.BEST_PATH + 1), 0.5),
     **dict.fromkeys((feature.ALL_PATHS, feature.ALL_PATHS + 1), 0.45),

@@ -1,6 +1,5 @@
 """Train a model: learn from most of the facts, calibrate on the rest, then learn those too."""
 
-from dataclasses import replace
 
 import numpy as np
 from pyoxigraph import Quad
@@ -20,7 +19,7 @@ from approxsparql.training.cosine import fit_cosine
 from approxsparql.training.encoder import EncoderTrainer
 from approxsparql.training.examples import Examples, sample_examples
 from approxsparql.training.hardware import choose_device, reproducible
-from approxsparql.training.holdout import Holdout, set_aside
+from approxsparql.training.holdout import Holdout, Trial, set_aside
 from approxsparql.training.options import Options
 from approxsparql.training.path_rules import mine_path_rules
 from approxsparql.training.predictor import PredictorTrainer
@@ -37,6 +36,8 @@ from approxsparql.training.recipe import (
 from approxsparql.training.survey import Survey
 from approxsparql.training.traits import collect_traits
 
+Network = dict[str, Floats]
+
 
 def train(survey: Survey, validation: list[Quad] | None, options: Options) -> Model:
     with reproducible():
@@ -48,9 +49,9 @@ class _Training:
         self.survey, self.options = survey, options
         self.device, self.rng = choose_device(options.device), np.random.default_rng(options.seed)
         self.holdout, self.notices = set_aside(survey, validation, options.missing_rate, self.rng)
-        self.kept = self._graph(self.holdout.kept)
-        self.calibrates = len(self.holdout.held) > 0
-        drawn = len(survey.facts) - len(self.holdout.kept)
+        self.kept = self._graph(self.holdout.whole.kept)
+        self.calibrates = len(self.holdout.whole.held) > 0
+        drawn = len(survey.facts) - len(self.holdout.whole.kept)
         self.refits = drawn > 0
         self.recipe = Recipe.of(self.kept, drawn, options.time_budget)
         skipped = (EXAMPLES + CLASSIFIER) * (not self.calibrates) + REFIT * (not self.refits)
@@ -58,24 +59,21 @@ class _Training:
 
     def run(self) -> Model:
         kept, recipe, progress = self.kept, self.recipe, self.progress
-        predictor, rules = self._learn_links(self.holdout)
+        predictor, rules = self._learn_links(self.holdout.whole)
         encoder = EncoderTrainer(predictor, recipe, self.rng)
         progress.run_on_time("Learning patterns", ENCODER, encoder.fit(kept, recipe.encoder_steps))
 
-        evidence = self._evidence(kept, predictor, rules)
-        if self.calibrates:
-            facts, cosine_line = self._fact_model(evidence), self._cosine_line(encoder)
-        else:
-            facts, cosine_line = rough.rough_fact_model(evidence), rough.COSINE_LINE
+        networks = self._classifiers(predictor, rules) if self.calibrates else None
+        cosine_line = self._cosine_line(encoder) if self.calibrates else rough.COSINE_LINE
 
+        graph = self._graph(self.survey.facts)
         if self.refits:
             # Path rules keep their confidences, which are what the classifier has learned to read.
-            whole, stage = self._graph(self.survey.facts), "Learning the held-out facts"
-            progress.run_on_time(stage, REFIT * 2 / 3, predictor.refit(whole))
-            progress.run_on_time(
-                stage, REFIT / 3, encoder.fit(whole, recipe.encoder_steps // 5, pace=0.5)
-            )
-            facts = replace(facts, evidence=self._evidence(whole, predictor, rules))
+            stage, steps = "Learning the held-out facts", recipe.encoder_steps // 5
+            progress.run_on_time(stage, REFIT * 2 / 3, predictor.refit(graph))
+            progress.run_on_time(stage, REFIT / 3, encoder.fit(graph, steps, pace=0.5))
+        evidence = self._evidence(graph, predictor, rules)
+        facts = FactModel(evidence, *networks) if networks else rough.rough_fact_model(evidence)
 
         vectors, weights = encoder.result()
         ranker = Ranker.of(vectors, self.options.seed)
@@ -83,39 +81,48 @@ class _Training:
             self._report(), self.survey.vocabulary, facts, vectors, weights, cosine_line, ranker
         )
 
-    def _learn_links(self, holdout: Holdout) -> tuple[PredictorTrainer, PathRules]:
-        graph, recipe = self._graph(holdout.kept), self.recipe
+    def _learn_links(self, trial: Trial) -> tuple[PredictorTrainer, PathRules]:
+        graph, recipe = self._graph(trial.kept), self.recipe
         predictor = PredictorTrainer(graph, recipe.predictor, self.rng, self.device)
-        fitting = predictor.fit(graph, holdout.held)
+        fitting = predictor.fit(graph, trial.held)
         self.progress.run_on_time("Learning links", PREDICTOR / recipe.rounds, fitting)
         mining = mine_path_rules(graph, self.rng, recipe.rule_effort)
         return predictor, self.progress.run("Mining rules", RULES / recipe.rounds, mining)
 
-    def _fact_model(self, evidence: Evidence) -> FactModel:
-        parts = [self._examples(evidence, self.holdout)]
+    def _classifiers(
+        self, predictor: PredictorTrainer, rules: PathRules
+    ) -> tuple[Network, Network]:
+        found = self._examples(self.holdout, predictor, rules)
         for _ in range(1, self.recipe.rounds):
             other = Holdout.drawn(self.survey.facts, self.options.missing_rate, self.rng)
-            learned = self._evidence(self._graph(other.kept), *self._learn_links(other))
-            parts.append(self._examples(learned, other))
-        examples, relations = Examples.joined(parts), self.kept.relation_count
-        fitting_facts = fit_facts(examples, relations // 2, self.holdout, self.rng)
-        return FactModel(
-            evidence,
-            self.progress.run("Calibrating", 0.9 * CLASSIFIER, fitting_facts),
-            self.progress.run(
-                "Calibrating", 0.1 * CLASSIFIER, fit_gaps(examples, relations, self.rng)
-            ),
+            found += self._examples(other, *self._learn_links(other.whole))
+        examples, relations = Examples.joined(found), self.kept.relation_count
+        facts = fit_facts(examples, relations // 2, self.holdout.parts[0], self.rng)
+        gaps = fit_gaps(examples, relations, self.rng)
+        run = self.progress.run
+        return run("Calibrating", 0.9 * CLASSIFIER, facts), run(
+            "Calibrating", 0.1 * CLASSIFIER, gaps
         )
 
-    def _examples(self, evidence: Evidence, holdout: Holdout) -> Examples:
-        held, recipe = self._graph(holdout.held), self.recipe
-        sampling = sample_examples(evidence, held, recipe.questions, self.rng)
-        return self.progress.run("Weighing evidence", EXAMPLES / recipe.rounds, sampling)
+    def _examples(
+        self, holdout: Holdout, predictor: PredictorTrainer, rules: PathRules
+    ) -> list[Examples]:
+        found, parts = [], len(holdout.parts)
+        for trial in holdout.parts:
+            evidence = self._evidence(self._graph(trial.kept), predictor, rules)
+            held, count = self._graph(trial.held), self.recipe.questions // parts
+            share = EXAMPLES / self.recipe.rounds / parts
+            found.append(
+                self.progress.run(
+                    "Weighing evidence", share, sample_examples(evidence, held, count, self.rng)
+                )
+            )
+        return found
 
     def _cosine_line(self, encoder: EncoderTrainer) -> Floats:
-        holdout = self.holdout
-        everything = self._graph(np.concatenate([holdout.kept, holdout.held]))
-        return fit_cosine(*encoder.result(), self.kept, everything, holdout.labelling, self.rng)
+        trial = self.holdout.whole
+        everything = self._graph(np.concatenate([trial.kept, trial.held]))
+        return fit_cosine(*encoder.result(), self.kept, everything, trial.labelling, self.rng)
 
     def _graph(self, facts: Ints) -> Adjacency:
         vocabulary = self.survey.vocabulary
@@ -135,7 +142,7 @@ class _Training:
             links=by_short_name(survey.links),
             categories=by_short_name(survey.categories),
             plain_values=by_short_name(survey.plain),
-            held_out=len(self.holdout.held),
+            held_out=len(self.holdout.whole.held),
             missing_rate=self.options.missing_rate,
             seed=self.options.seed,
             device=self.device.type,
