@@ -47,7 +47,7 @@ def _steps(plan: Plan, group: GroupPlan, model: Model | None) -> Iterator[list[s
         }
         linked = in_scope(Group(tuple(triple for triple, edge in triples.items() if edge)))
         restricted = in_scope(Group(tuple(neighbours)))
-        verified = group.written.options.method is None
+        verified = group.verified
         yield [
             "Retrieve",
             "MPQE encodes the pattern as a vector for each variable, and the nearest entities",

@@ -1,25 +1,18 @@
-"""Turn each APPROX group into plain SPARQL: constrain, search, cut to TOP, merge."""
+"""Turn each APPROX group into plain SPARQL: cut its likely rows to TOP, and merge them in."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pyoxigraph as ox
 
-from approxsparql.errors import UnsupportedQueryError
-from approxsparql.execution.compiler import Compiler, Numbering
+from approxsparql.execution.likely import LikelyRows
 from approxsparql.execution.oxigraph import Binding, Oxigraph
-from approxsparql.inference.binder import Request
-from approxsparql.inference.budget import Budget
-from approxsparql.inference.pattern import Pattern
-from approxsparql.inference.rows import scored_rows
-from approxsparql.inference.table import UNBOUND, Table
-from approxsparql.inference.unverified import can_encode
+from approxsparql.inference.table import Table
 from approxsparql.model.model import Model
 from approxsparql.planning.plan import GroupPlan, Plan
-from approxsparql.planning.planner import SCORE
+from approxsparql.planning.planner import DEFAULT_TOP, SCORE
 from approxsparql.syntax import tree
-from approxsparql.syntax.scope import certain, in_scope, is_grouped
+from approxsparql.syntax.scope import is_grouped
 from approxsparql.syntax.tree import Element, Expression, Group
 
 MOST_TRIED = 100_000  # likely rows that are offered to the rest of the group
@@ -28,16 +21,15 @@ CUT_SHORT = (
     "the search was cut short, so likely rows may be missing: "
     "narrow the pattern with an IRI or a plain pattern beside it"
 )
+CUT_BY_DEFAULT = f"the default TOP {DEFAULT_TOP} left out likely rows: write TOP n or TOP ALL"
 _CERTAIN = ox.Literal(1.0)
 
 
 class GroupRunner:
     def __init__(self, plan: Plan, oxigraph: Oxigraph, model: Model | None) -> None:
-        self.plan, self.oxigraph, self.model = plan, oxigraph, model
+        self.plan, self.oxigraph = plan, oxigraph
+        self.likely = LikelyRows(oxigraph, model) if model else None
         self.notices: list[str] = []
-        if model:
-            self.numbering = Numbering(model.vocabulary)
-            self.compiler = Compiler(oxigraph, self.numbering)
 
     def plain_where(self) -> Group:
         """Groups are cut in the order written, each with the later ones still uncut."""
@@ -60,51 +52,9 @@ class GroupRunner:
     def _likely(
         self, group: GroupPlan, elements: Sequence[Element], exact: list[Binding] | None = None
     ) -> Table:
-        """The group's likely rows, best first."""
-        if not group.alternatives:
+        if self.likely is None or not group.alternatives:
             return Table.certain({}, 0)
-        assert self.model
-        neighbours = [[elements[place] for place in places] for places in group.constraints]
-        allowed = [self._allowed(group, component) for component in neighbours]
-        joined = [element for component in neighbours for element in component]
-        patterns = [self.compiler.pattern(body) for body in group.alternatives]
-        answers = frozenset(variable.value for variable in group.answers)
-        verify = group.written.options.method is None
-        if not verify:
-            self._check_encodable(group, patterns, answers)
-        budget = Budget.of(len(self.model.vectors), group.top, group.filtered)
-        rows = scored_rows(Request(self.model, answers, budget), patterns, allowed, verify)
-        exact = self._exact(group, joined) if exact is None else exact
-        rows = rows[rows.chances >= group.minimum].unless(
-            self.numbering.table(group.answers, exact)
-        )
-        ties = [self.numbering.sort_keys(rows.columns[v.value]) for v in reversed(group.answers)]
-        return rows[np.lexsort([*ties, -rows.chances])]
-
-    def _check_encodable(
-        self, group: GroupPlan, patterns: list[Pattern], answers: frozenset[str]
-    ) -> None:
-        if not all(can_encode(pattern, answers) for pattern in patterns if pattern.positive_edges):
-            raise UnsupportedQueryError(
-                "METHOD MPQE needs a link with an answer variable, only links in a UNION, "
-                "and filters on answer variables alone: leave it out for this pattern",
-                group.written.position,
-            )
-        if any(body.negations for root in group.alternatives for body in root.nested()):
-            self._note(group, "METHOD MPQE ignores NOT EXISTS and MINUS for likely rows")
-
-    def _allowed(self, group: GroupPlan, neighbours: list[Element]) -> Table:
-        shared = [v for v in in_scope(Group(tuple(neighbours))) if v in group.answers]
-        table = self.compiler.table(shared, neighbours)
-        # A variable that a neighbour leaves unbound joins with anything.
-        return table.onto(name for name, terms in table.columns.items() if UNBOUND not in terms)
-
-    def _exact(self, group: GroupPlan, neighbours: list[Element]) -> list[Binding]:
-        """Neighbours narrow the work, unless they could bind what the group leaves unbound."""
-        even = set(group.answers) <= set(certain(group.written.group))
-        return self.oxigraph.select(
-            group.answers, [Group(tuple(neighbours * even)), group.written.group]
-        )
+        return self.likely.of(group, elements, exact)
 
     def _cut(self, group: GroupPlan, rows: Table, elements: list[Element]) -> Table:
         """Rule 5: the best TOP among the rows that survive the whole enclosing group."""
@@ -113,11 +63,10 @@ class GroupRunner:
         if len(elements) > 1 or group.filtered:
             rows = self._first_survivors(group, rows, elements, wanted)
         if self._hides_the_cut(group) and len(rows) >= wanted:
-            self._note(
-                group, f"the default TOP {group.top} left out likely rows: write TOP n or TOP ALL"
-            )
+            self._note(group, CUT_BY_DEFAULT)
         kept = rows[: group.top]
-        if rows.lost > (kept.chances[-1] if len(kept) == group.top != 0 else group.minimum):
+        good_enough = kept.chances[-1] if 0 < len(kept) == group.top else group.minimum
+        if rows.lost > good_enough:
             self._note(group, CUT_SHORT)
         return kept
 
@@ -142,10 +91,8 @@ class GroupRunner:
             if first >= max(most, 2 * wanted):
                 return replace(Table.stacked(found), lost=1.0)
             batch = rows[first : first + size]
-            scored = self._scored(group, batch)
-            found.append(
-                batch[self.oxigraph.passing([*group.answers, group.score], scored, where_around)]
-            )
+            variables, scored = [*group.answers, group.score], self._scored(group, batch)
+            found.append(batch[self.oxigraph.passing(variables, scored, where_around)])
             first, size = first + size, 4 * size
         return Table.stacked(found)
 
@@ -158,10 +105,9 @@ class GroupRunner:
         return tree.Union((exact, Group((inline, *group.late_filters))))
 
     def _scored(self, group: GroupPlan, rows: Table) -> list[Binding]:
-        bindings = self.numbering.bindings(rows, group.answers) if len(rows) else []
-        return [
-            (*row, ox.Literal(p)) for row, p in zip(bindings, rows.chances.tolist(), strict=True)
-        ]
+        bindings = self.likely.numbering.bindings(rows, group.answers) if self.likely else []
+        scores = map(ox.Literal, rows.chances.tolist())
+        return [(*row, score) for row, score in zip(bindings, scores, strict=True)]
 
     def _with_joint_score(self, elements: list[Element]) -> Group:
         """Rule 7: `?score` is the product over the groups without SCORE."""

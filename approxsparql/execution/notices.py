@@ -1,4 +1,4 @@
-"""Rule 8: say why a pattern gets no guesses."""
+"""Rule 8: say where a pattern gets less than it asks for."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -24,6 +24,15 @@ def unknown_terms(plan: Plan, store: ox.Store, vocabulary: Vocabulary) -> list[s
         if (reason := _reason(term, predicate, store, vocabulary))
     )
     return list(islice(notices, MOST_NOTICES))
+
+
+def ignored_negations(plan: Plan) -> list[str]:
+    return [
+        f"{group.written.position}: METHOD MPQE ignores NOT EXISTS and MINUS for likely rows"
+        for group in plan.groups
+        if not group.verified
+        and any(body.negations for root in group.alternatives for body in root.nested())
+    ]
 
 
 def _named_terms(plan: Plan, group: GroupPlan) -> Iterator[tuple[Position | None, Term, object]]:

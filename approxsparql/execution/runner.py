@@ -6,7 +6,7 @@ from math import prod
 import pyoxigraph as ox
 
 from approxsparql.execution.groups import GroupRunner, product_of
-from approxsparql.execution.notices import unknown_terms
+from approxsparql.execution.notices import ignored_negations, unknown_terms
 from approxsparql.execution.oxigraph import Binding, Oxigraph, number_in
 from approxsparql.execution.results import Result, Solutions
 from approxsparql.model.model import Model
@@ -27,7 +27,8 @@ def run(plan: Plan, store: ox.Store, model: Model | None) -> Result:
         if not (query.order_by or is_grouped(query) or isinstance(query.form, Ask)):
             query = replace(query, order_by=(OrderKey(product_of(plan.groups), descending=True),))
         result = groups.oxigraph.run(replace(query, where=groups.plain_where()))
-    notices = [*(unknown_terms(plan, store, model.vocabulary) if model else ()), *groups.notices]
+    unknown = unknown_terms(plan, store, model.vocabulary) if model else []
+    notices = [*unknown, *ignored_negations(plan), *groups.notices]
     return replace(result, notices=tuple(dict.fromkeys(notices)))
 
 

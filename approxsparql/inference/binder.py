@@ -98,6 +98,9 @@ class Binder:
         else:
             recorded = min(len(e.reach()) if len(e.sources) == 1 else 0 for e in expansions)
             count = budget.candidates(target in self.request.answers, recorded)
+            sources = sum(len(e.chosen) for e in expansions if e.is_wide)
+            if sources and target in self.request.answers:
+                count = budget.widened(count, sources, fitting=int(np.count_nonzero(fits)))
 
         vectors = retrieval.query_vectors(model, self.order.pattern, target, self.pinned)
         found = np.zeros_like(fits)

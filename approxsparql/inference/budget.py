@@ -31,6 +31,12 @@ class Budget:
         """How many to retrieve. Recorded answers take up places among the nearest."""
         return (self.breadth if is_answer else INNER_CANDIDATES) + min(recorded, MOST_REACHED)
 
+    def widened(self, count: int, sources: int, fitting: int) -> int:
+        """One query vector can't speak for many subjects: take as many as there is room for."""
+        count = max(count, self.pairs // 2 // sources)
+        self.exceeded |= count < fitting
+        return count
+
     def spend(self, sources: int, targets: int) -> int:
         """For how many of the sources facts may be guessed. Half is always kept for later edges."""
         granted = min(sources, max(self.sources, self.pairs // 2 // max(1, targets)))

@@ -25,13 +25,17 @@ class Expansion:
     sources: Ints
     chosen: Ints
 
+    @property
+    def is_wide(self) -> bool:
+        return len(self.chosen) > SOURCES_PER_BATCH
+
     def reach(self) -> Ints:
         """Where the recorded facts lead."""
         return self._recorded[1]
 
     def proposals(self) -> Ints:
         """Where the rules lead most strongly."""
-        if not 0 < len(self.chosen) <= SOURCES_PER_BATCH:
+        if self.is_wide or not len(self.chosen):
             return np.empty(0, np.int64)
         evidence = self.facts.evidence
         strengths = np.zeros(evidence.adjacency.entity_count, np.float32)
@@ -56,18 +60,16 @@ class Expansion:
             loops = [self._block(batch, relation, batch).diagonal() for batch in batches]
             entities, chances = np.concatenate(batches), np.concatenate(loops)
             return self._table(entities, entities, chances)[chances > 0]
-        if len(targets) < len(self.chosen) > SOURCES_PER_BATCH:
+        if self.is_wide and len(targets) < len(self.chosen):
             # A fact's probability is the same from either end, and fewer walks are quicker.
             blocks = [self._block(batch, relation ^ 1, self.chosen) for batch in _batches(targets)]
             chances = np.concatenate(blocks).T
         else:
-            chances = np.concatenate(
-                [self._block(b, relation, targets) for b in _batches(self.chosen)]
-            )
+            blocks = [self._block(batch, relation, targets) for batch in _batches(self.chosen)]
+            chances = np.concatenate(blocks)
         rows, columns = np.nonzero(chances > 0)
-        return self._table(self.chosen[rows], targets[columns], chances[rows, columns]).best(
-            MOST_ROWS
-        )
+        guesses = self._table(self.chosen[rows], targets[columns], chances[rows, columns])
+        return guesses.best(MOST_ROWS)
 
     def _block(self, sources: Ints, relation: int, targets: Ints) -> Floats:
         """[sources, targets], with 0 for the recorded facts."""
@@ -97,9 +99,8 @@ class Expansion:
         subjects, objects = (targets, sources) if relation % 2 else (sources, targets)
         facts = graph.question(subjects, relation & ~1) * graph.entity_count + objects
         ends = (source, sources), (target, targets)
-        table = Table(
-            {node: column for node, column in ends if isinstance(node, str)}, chances, facts
-        )
+        columns = {node: column for node, column in ends if isinstance(node, str)}
+        table = Table(columns, chances, hinges=facts)
         if isinstance(target, int):
             return table[targets == target]
         return table[sources == targets] if source == target else table

@@ -68,6 +68,10 @@ class GroupPlan:
     constraints: tuple[tuple[int, ...], ...]  # places of neighbours that restrict the answers
     filtered: bool  # whether anything else may reject a likely row
 
+    @property
+    def verified(self) -> bool:
+        return self.written.options.method is None
+
 
 @dataclass(frozen=True)
 class Plan:

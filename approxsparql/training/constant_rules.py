@@ -17,16 +17,10 @@ LEAST_CONFIDENCE = 0.005
 
 
 def mine_constant_rules(adjacency: Adjacency) -> ConstantRules:
-    questions = adjacency.by_question.keys[:-1]
-    sizes = np.diff(adjacency.by_question.starts[:-1])
-    answers = sparse.csr_array(
-        (
-            np.ones(len(adjacency.targets), np.float32),
-            adjacency.targets,
-            adjacency.by_question.starts[:-1],
-        ),
-        shape=(len(questions), adjacency.entity_count),
-    )
+    questions, starts = adjacency.by_question.keys[:-1], adjacency.by_question.starts[:-1]
+    sizes, ones = np.diff(starts), np.ones(len(adjacency.targets), np.float32)
+    shape = len(questions), adjacency.entity_count
+    answers = sparse.csr_array((ones, adjacency.targets, starts), shape)
     questions, answers, sizes = questions[sizes > 1], answers[sizes > 1], sizes[sizes > 1]
     answered = _without_hubs(answers.T.tocsr(), sizes)
     head_roles = (questions % adjacency.relation_count) ^ 1

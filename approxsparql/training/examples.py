@@ -12,7 +12,7 @@ import torch
 from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.evidence import Evidence
+from approxsparql.model.evidence import Clues, Evidence
 from approxsparql.model.multimap import spread
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.scoring.predictor import ask
@@ -47,7 +47,8 @@ class Examples:
     def of_questions(self, questions: Ints) -> Self:
         _, rows = spread((self.sizes.cumsum() - self.sizes)[questions], self.sizes[questions])
         arrays = [getattr(self, field.name) for field in fields(self)]
-        return type(self)(*(a[questions] for a in arrays[:6]), *(a[rows] for a in arrays[6:]))
+        by_question, by_candidate = arrays[:6], arrays[6:]
+        return type(self)(*(a[questions] for a in by_question), *(a[rows] for a in by_candidate))
 
 
 def sample_examples(
@@ -56,29 +57,48 @@ def sample_examples(
     """About `count` questions: up to two thirds have a held-out answer, and the rest none."""
     graph, parts = evidence.adjacency, []
     sources, relations = held.questions()
-    chances = _chances(held.count(sources, relations) ** 0.75, 2 * count / 3)
-    demand = np.bincount(relations, chances, graph.relation_count) + 1
+    answered = _chances(held.count(sources, relations) ** 0.75, 2 * count / 3)
+    demand = np.bincount(relations, answered, graph.relation_count) + 1
     for relation in np.unique(graph.relations).tolist():
         if not evidence.traits.fitting(relation ^ 1).any():
             continue
-        chance = np.zeros(graph.entity_count)
-        unanswered = evidence.traits.fitting(relation).copy()
-        unanswered[sources[relations == relation]] = False
-        others = np.flatnonzero(unanswered)
-        # Wrong guesses are most tempting for entities that have the relation, or that should.
-        tempting = (
-            graph.count(others, relation) ** 0.5 + evidence.traits.affinity(others, relation)[0]
-        )
-        chance[others] = _chances(
-            tempting + 0.02, (count - chances.sum()) * demand[relation] / demand.sum()
-        )
-        chance[sources[relations == relation]] = chances[relations == relation]
-        drawn = np.flatnonzero(rng.random(len(chance)) < chance)
+        own, fitting = relations == relation, np.flatnonzero(evidence.traits.fitting(relation))
+        others = np.setdiff1d(fitting, sources[own], assume_unique=True)
+        wanted = (count - answered.sum()) * demand[relation] / demand.sum()
+        chances = np.zeros(graph.entity_count)
+        chances[others] = _chances(_temptation(evidence, others, relation), wanted)
+        chances[sources[own]] = answered[own]
+        drawn = np.flatnonzero(rng.random(len(chances)) < chances)
         for first in range(0, len(drawn), 32):
             batch = drawn[first : first + 32]
-            parts.append(_with_candidates(evidence, held, batch, relation, 1 / chance[batch], rng))
+            parts.append(_with_candidates(evidence, held, batch, relation, 1 / chances[batch], rng))
         yield demand[relation] / demand.sum()
     return Examples.joined(parts)
+
+
+def _temptation(evidence: Evidence, sources: Ints, relation: int) -> Floats:
+    """Wrong guesses are most tempting for entities that have the relation, or that should."""
+    best_hint, *_ = evidence.traits.affinity(sources, relation)
+    return evidence.adjacency.count(sources, relation) ** 0.5 + best_hint + 0.02
+
+
+def _candidate_chances(
+    evidence: Evidence, sources: Ints, relation: int, clues: Clues, eligible: Mask
+) -> Floats:
+    """[sources, entities]: higher for those that the predictor or the rules rank well."""
+    predictor, fits = evidence.predictor, evidence.traits.fitting(relation ^ 1)
+    chances = np.full(eligible.shape, RANDOM_CANDIDATES / fits.sum(), np.float32)
+    asked = ask(np, predictor.entities[sources], predictor.relations[relation])
+    predicted = (torch.from_numpy(asked) @ torch.from_numpy(predictor.entities).T).numpy()
+    promised = np.zeros_like(chances)
+    for owners, targets, strengths in evidence.promise(clues):
+        np.add.at(promised.ravel(), owners * len(fits) + targets, strengths)
+    for scores in (predicted, promised):
+        ranked = torch.from_numpy(np.where(eligible, scores, -np.inf)).topk(min(RANKS, len(fits)))
+        best = np.arange(len(sources))[:, None], ranked.indices.numpy()
+        by_rank = SURE_RANKS / np.arange(1, best[1].shape[1] + 1) * (scores[best] != 0)
+        chances[best] = np.maximum(chances[best], by_rank)
+    return chances
 
 
 def _with_candidates(
@@ -89,22 +109,10 @@ def _with_candidates(
     weights: Floats,
     rng: Generator,
 ) -> Examples:
-    predictor, fits = evidence.predictor, evidence.traits.fitting(relation ^ 1)
     clues = evidence.clues(sources, relation)
-    eligible = np.tile(fits, (len(sources), 1))
+    eligible = np.tile(evidence.traits.fitting(relation ^ 1), (len(sources), 1))
     eligible[evidence.adjacency.follow(sources, relation)] = False
-    chances = np.full(eligible.shape, RANDOM_CANDIDATES / fits.sum(), np.float32)
-    asked = ask(np, predictor.entities[sources], predictor.relations[relation])
-    promise = np.zeros_like(chances)
-    for owners, targets, strengths in evidence.promise(clues):
-        np.add.at(promise.ravel(), owners * len(fits) + targets, strengths)
-    predicted = (torch.from_numpy(asked) @ torch.from_numpy(predictor.entities).T).numpy()
-    for scores in (predicted, promise):
-        ranked = torch.from_numpy(np.where(eligible, scores, -np.inf)).topk(min(RANKS, len(fits)))
-        best = np.arange(len(sources))[:, None], ranked.indices.numpy()
-        by_rank = SURE_RANKS / np.arange(1, best[1].shape[1] + 1) * (scores[best] != 0)
-        chances[best] = np.maximum(chances[best], by_rank)
-
+    chances = _candidate_chances(evidence, sources, relation, clues, eligible)
     labels, positives = np.zeros_like(eligible), held.follow(sources, relation)
     held_answers = held.count(sources, relation)
     labels[positives], chances[positives] = True, MOST_POSITIVES / held_answers[positives[0]]

@@ -11,13 +11,13 @@ from approxsparql.model.evidence import Evidence
 from approxsparql.model.facts import FactModel
 from approxsparql.scoring.arrays import Floats
 
-_OFFSET = -12.8
+_OFFSET = -9.3
 _WEIGHTS = {
-    **dict.fromkeys((feature.BEST_PATH, feature.BEST_PATH + 1), 0.5),
-    **dict.fromkeys((feature.ALL_PATHS, feature.ALL_PATHS + 1), 0.45),
+    **dict.fromkeys((feature.BEST_PATH, feature.BEST_PATH + 1), 0.3),
+    **dict.fromkeys((feature.ALL_PATHS, feature.ALL_PATHS + 1), 0.3),
     **dict.fromkeys((feature.ALL_CONSTANTS, feature.ALL_CONSTANTS + 1), 0.1),
-    **dict.fromkeys((feature.NEAR + 1, feature.NEAR + 2), 0.2),
-    feature.MIRROR: 0.7,
+    **dict.fromkeys((feature.NEAR + 1, feature.NEAR + 2), 0.25),
+    feature.MIRROR: 0.6,
     feature.SAME: -3.0,
 }
 COSINE_LINE = np.array([5.0, -6.0], np.float32)

@@ -1,6 +1,5 @@
 """Train a model: learn from most of the facts, calibrate on the rest, then learn those too."""
 
-
 import numpy as np
 from pyoxigraph import Quad
 
@@ -99,10 +98,8 @@ class _Training:
         examples, relations = Examples.joined(found), self.kept.relation_count
         facts = fit_facts(examples, relations // 2, self.holdout.parts[0], self.rng)
         gaps = fit_gaps(examples, relations, self.rng)
-        run = self.progress.run
-        return run("Calibrating", 0.9 * CLASSIFIER, facts), run(
-            "Calibrating", 0.1 * CLASSIFIER, gaps
-        )
+        classifier = self.progress.run("Calibrating", 0.9 * CLASSIFIER, facts)
+        return classifier, self.progress.run("Calibrating", 0.1 * CLASSIFIER, gaps)
 
     def _examples(
         self, holdout: Holdout, predictor: PredictorTrainer, rules: PathRules
@@ -112,11 +109,8 @@ class _Training:
             evidence = self._evidence(self._graph(trial.kept), predictor, rules)
             held, count = self._graph(trial.held), self.recipe.questions // parts
             share = EXAMPLES / self.recipe.rounds / parts
-            found.append(
-                self.progress.run(
-                    "Weighing evidence", share, sample_examples(evidence, held, count, self.rng)
-                )
-            )
+            sampling = sample_examples(evidence, held, count, self.rng)
+            found.append(self.progress.run("Weighing evidence", share, sampling))
         return found
 
     def _cosine_line(self, encoder: EncoderTrainer) -> Floats:

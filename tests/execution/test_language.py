@@ -238,6 +238,10 @@ class TestNotices:
         assert rows(projects, union) == rows(projects, query.format(f"{ALICE} ."))
         assert ":Alcie does not occur" in notices(projects, union)[0]
 
+    def test_method_mpqe_ignoring_a_negation(self, projects):
+        query = f"SELECT ?p {{ APPROX METHOD MPQE {{ {ALICE} MINUS {{ :Bob :worksOn ?p }} }} }}"
+        assert "ignores NOT EXISTS and MINUS" in notices(projects, query)[0]
+
     def test_a_search_cut_short(self, firm, monkeypatch):
         query = "SELECT * { APPROX { ?who :worksOn ?p } }"
         assert notices(firm, query) == []

@@ -1,0 +1,25 @@
+"""`stored/format-N.tar.xz` is datasets/recipes, loaded and trained when format N was new.
+
+Never write one again: a version that can't open it has lost users' data.
+"""
+
+import tarfile
+from pathlib import Path
+
+import pytest
+from graphs import rows
+
+import approxsparql
+
+ARCHIVES = sorted((Path(__file__).parent / "stored").glob("*.tar.xz"))
+
+
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
+def test_it_opens_whole_and_answers(archive, tmp_path):
+    with tarfile.open(archive) as packed:
+        packed.extractall(tmp_path, filter="data")
+    database = approxsparql.open(tmp_path / "kg")
+    assert database.info().triples == 98
+    query = "SELECT ?c { APPROX TOP 1 { food:Pesto food:cuisine ?c } }"
+    assert rows(database, query) == [("Italian", pytest.approx(0.0377621, rel=1e-3))]
+    assert len(rows(database, query.replace("TOP 1", "METHOD MPQE"))) == 3
