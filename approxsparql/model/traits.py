@@ -12,8 +12,6 @@ import numpy as np
 from approxsparql.model.multimap import spread
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 
-AFFINITY_FEATURES = 5
-
 
 @dataclass(frozen=True)
 class Traits:

@@ -136,9 +136,10 @@ def defer_answer_filters(
 
 
 def _mentioned(body: Body) -> set[Variable]:
-    nested = (branch for union in body.unions for branch in union)
-    own = mentioned(Group((*body.triples, *body.exact, *body.filters)))
-    return set(own).union(*(n.visible for n in body.negations), *map(_mentioned, nested))
+    found = set(body.variables)
+    for part in body.nested():
+        found.update(mentioned(Group(part.filters)), *(n.visible for n in part.negations))
+    return found
 
 
 def _both(a: Body, b: Body) -> Body:

@@ -25,9 +25,8 @@ class Body:
     @property
     def variables(self) -> tuple[Variable, ...]:
         """Those that a match may bind."""
-        own = in_scope(Group((*self.triples, *self.exact)))
-        nested = (v for union in self.unions for branch in union for v in branch.variables)
-        return tuple(dict.fromkeys((*own, *nested)))
+        parts = (part for body in self.nested() for part in (*body.triples, *body.exact))
+        return in_scope(Group(tuple(parts)))
 
     def nested(self) -> Iterator[Body]:
         """This body, and the branches of its UNIONs at any depth."""
