@@ -54,7 +54,8 @@ class LikelyRows:
         linked = (pattern for pattern in patterns if pattern.positive_edges)
         if not group.verified and not all(can_encode(pattern, answers) for pattern in linked):
             raise UnsupportedQueryError(_NOT_ENCODABLE, group.written.position)
-        budget = Budget.of(len(self.model.vectors), group.top, group.filtered)
+        edges = len(self.model.facts.evidence.adjacency.targets)
+        budget = Budget.of(edges, group.top, group.filtered)
         return scored_rows(Request(self.model, answers, budget), patterns, allowed, group.verified)
 
     def _exact(self, group: GroupPlan, neighbours: list[Group]) -> list[Binding]:

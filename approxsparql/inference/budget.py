@@ -8,8 +8,8 @@ from approxsparql.inference.retrieval import MOST_CANDIDATES
 STABLE_TOP = 300  # up to this TOP, the candidates are the same whatever TOP is
 INNER_CANDIDATES = 200  # for an existential variable
 MOST_REACHED = 5_000  # entities that recorded facts may add to the candidates
-FEWEST_SOURCES = 4
-CHEAP_PAIRS = 3_000
+FEWEST_SOURCES, MOST_SOURCES = 4, 24
+SOURCES_BY_EDGES = 800_000  # the larger the graph, the dearer a walk from one source
 PAIR_BUDGET = 4_000_000  # facts that may be scored: about two seconds' worth
 
 
@@ -21,10 +21,10 @@ class Budget:
     exceeded: bool = False
 
     @classmethod
-    def of(cls, entity_count: int, top: int | None, filtered: bool) -> Self:
+    def of(cls, edge_count: int, top: int | None, filtered: bool) -> Self:
         """Where a filter may reject most rows, the nearest entities are not enough."""
         least = MOST_CANDIDATES if top is None or filtered else 2 * STABLE_TOP
-        sources = max(FEWEST_SOURCES, CHEAP_PAIRS // entity_count)
+        sources = min(MOST_SOURCES, max(FEWEST_SOURCES, SOURCES_BY_EDGES // max(1, edge_count)))
         return cls(max(least, 2 * (top or 0)), sources, PAIR_BUDGET)
 
     def candidates(self, is_answer: bool, recorded: int) -> int:

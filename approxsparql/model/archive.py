@@ -12,12 +12,13 @@ from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from approxsparql.errors import ModelError
+from approxsparql.model.migrations import upgraded
 from approxsparql.model.model import Model
 from approxsparql.model.ranker import Ranker
 from approxsparql.model.report import TrainingReport
 from approxsparql.model.vocabulary import Vocabulary
 
-FORMAT = 1
+FORMAT = 2
 _CARD, _ENTITIES, _ARRAYS, _INDEX = "model.json", "entities.txt", "arrays.safetensors", "index.hnsw"
 _DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
 
@@ -50,7 +51,7 @@ def load(folder: Path) -> Model:
         if card["checksums"] != _checksums(folder):
             raise ValueError("a checksum does not match")
         entities = (folder / _ENTITIES).read_bytes().decode().split("\n")
-        arrays = _mapped(folder / _ARRAYS)
+        arrays = upgraded(_mapped(folder / _ARRAYS), card["format"])
         given = {
             "report": TrainingReport(**card["report"]),
             "vocabulary": Vocabulary(entities, card["predicates"], card["plain"]),

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.associations import Associations
 from approxsparql.model.nearness import STEPS, Trail, trails
 from approxsparql.model.predictor import Predictor
 from approxsparql.model.rules import ConstantRules, Firings, PathRules
@@ -21,7 +22,11 @@ SCORE, _, LIKENESS, SAME = range(4)
 BEST_PATH, _, ALL_PATHS, _, PATH_COUNT, _, MIRROR, SHORT_PATH = range(4, 12)
 BEST_CONSTANT, _, ALL_CONSTANTS, _ = range(12, 16)
 NEAR = 16  # and one more for each further step
-PAIR_FEATURES = NEAR + STEPS
+ASSOCIATION = NEAR + STEPS
+# These confidences come once more, on a scale that tells 0.9 from 0.99.
+_NEARLY_SURE = [BEST_PATH, BEST_PATH + 1, MIRROR, BEST_CONSTANT, BEST_CONSTANT + 1]
+SURENESS = ASSOCIATION + 2
+PAIR_FEATURES = SURENESS + len(_NEARLY_SURE)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Evidence:
     predictor: Predictor
     path_rules: PathRules
     constant_rules: ConstantRules
+    associations: Associations
 
     def clues(self, sources: Ints, relation: int) -> Clues:
         asked = self.adjacency, sources, relation
@@ -79,25 +85,31 @@ class Evidence:
         for steps, (owners, ends, weights) in enumerate(clues.trails):
             kept, pairs = among_targets(owners, ends)
             np.add.at(features[NEAR + steps], pairs, weights[kept])
+        features[SURENESS:] = _sureness(features[_NEARLY_SURE])
         # Small confidences matter as much as large ones.
-        np.log(1 + 100 * features[BEST_PATH:], out=features[BEST_PATH:])
+        features[BEST_PATH:ASSOCIATION] = np.log(1 + 100 * features[BEST_PATH:ASSOCIATION])
 
         by_pair, side = features.reshape(PAIR_FEATURES, len(sources), len(targets)), relation % 2
         scores = self.predictor.scores(sources, relation, targets)
         by_pair[[SCORE + side, SCORE + 1 - side, LIKENESS]] = scores
         by_pair[SAME] = sources[:, None] == targets
+        by_pair[ASSOCIATION + side] = self._association(sources, relation, targets)
+        by_pair[ASSOCIATION + 1 - side] = self._association(targets, relation ^ 1, sources).T
         return by_pair
 
     def of_ends(self, entities: Ints, relation: int) -> Floats:
         """[entities, features], as sources of the relation."""
         answers = self.adjacency.count(entities, relation)
+        hints = best_share, _, _, expected, _ = self.traits.affinity(entities, relation)
         features = [
             answers == 0,
             answers == 1,
             np.log1p(answers),
             np.log1p(self.adjacency.degrees[entities]),
             self.predictor.level(self.adjacency.question(entities, relation)),
-            *self.traits.affinity(entities, relation),
+            *hints,
+            _sureness(best_share),
+            np.log1p(answers) - expected,
         ]
         return np.array(features, np.float32).T
 
@@ -115,6 +127,10 @@ class Evidence:
         )
         return np.array([np.log(holders), np.log(edges / holders), single / holders], np.float32).T
 
+    def _association(self, sources: Ints, relation: int, targets: Ints) -> Floats:
+        questions = self.adjacency.question(sources, relation)
+        return np.arcsinh(10 * self.associations.scores(questions, targets))
+
     def _add_paths(self, features: Floats, pairs: Ints, rules: Ints, ways: Ints) -> None:
         repeats = np.log(ways, dtype=np.float32)
         for side in (0, 1):
@@ -128,3 +144,7 @@ class Evidence:
             np.maximum.at(
                 features[feature], pairs[short], self.path_rules.mean_confidences[rules[short]]
             )
+
+
+def _sureness(confidences: Floats) -> Floats:
+    return -np.log(1.01 - confidences)

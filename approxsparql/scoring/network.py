@@ -3,17 +3,18 @@
 from approxsparql.scoring.arrays import Tensor, Weights
 
 
-def logit(weights: Weights, context: Tensor | None = None, **features: Tensor) -> Tensor:
+def logit(weights: Weights, context: Tensor, **features: Tensor) -> Tensor:
     """Two hidden layers over named groups of features, [..., n] each, which broadcast together.
 
     The first group has the full shape, and also reaches the output directly. That keeps the order
-    of strong candidates where the hidden layers level off. `context` picks a learned bias.
+    of strong candidates where the hidden layers level off. `context` picks learned biases.
     """
     (name, main), *others = features.items()
     hidden = main @ weights[name]
-    bias = weights["bias"] if context is None else weights["bias"] + weights["contexts"][context]
+    bias = weights["bias"] + weights["contexts"][context]
     for other, values in others:
         hidden += values @ weights[other] + bias
         bias = 0
     hidden = (hidden + bias).clip(min=0) @ weights["hidden"] + weights["hidden_bias"]
-    return hidden.clip(min=0) @ weights["output"] + main @ weights["direct"] + weights["offset"]
+    offset = weights["offset"] + weights["levels"][context]
+    return hidden.clip(min=0) @ weights["output"] + main @ weights["direct"] + offset

@@ -18,7 +18,7 @@ from approxsparql.training.network import NetworkTrainer
 from approxsparql.training.progress import Work
 
 QUESTIONS_PER_BATCH = 96
-EPOCHS = 12
+EPOCHS = 7
 RANKING_WEIGHT = 4
 
 

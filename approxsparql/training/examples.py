@@ -8,20 +8,16 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-import torch
 from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.evidence import Clues, Evidence
+from approxsparql.model.evidence import Evidence
 from approxsparql.model.multimap import spread
 from approxsparql.scoring.arrays import Floats, Ints, Mask
-from approxsparql.scoring.predictor import ask
+from approxsparql.training.candidates import Scanner, draw_candidates
 from approxsparql.training.progress import Work
 
-SURE_RANKS = 8  # the candidate at a lower rank r is drawn with a chance of SURE_RANKS / r
-RANKS = 256
-RANDOM_CANDIDATES = 12
-MOST_POSITIVES = 12  # of a question
+SOURCES_PER_BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class Examples:
 
 
 def sample_examples(
-    evidence: Evidence, held: Adjacency, count: int, rng: Generator
+    evidence: Evidence, held: Adjacency, scanner: Scanner, count: int, rng: Generator
 ) -> Work[Examples]:
     """About `count` questions: up to two thirds have a held-out answer, and the rest none."""
     graph, parts = evidence.adjacency, []
@@ -69,9 +65,10 @@ def sample_examples(
         chances[others] = _chances(_temptation(evidence, others, relation), wanted)
         chances[sources[own]] = answered[own]
         drawn = np.flatnonzero(rng.random(len(chances)) < chances)
-        for first in range(0, len(drawn), 32):
-            batch = drawn[first : first + 32]
-            parts.append(_with_candidates(evidence, held, batch, relation, 1 / chances[batch], rng))
+        for first in range(0, len(drawn), SOURCES_PER_BATCH):
+            batch = drawn[first : first + SOURCES_PER_BATCH]
+            weights = 1 / chances[batch]
+            parts.append(_with_candidates(evidence, held, scanner, batch, relation, weights, rng))
         yield demand[relation] / demand.sum()
     return Examples.joined(parts)
 
@@ -82,53 +79,29 @@ def _temptation(evidence: Evidence, sources: Ints, relation: int) -> Floats:
     return evidence.adjacency.count(sources, relation) ** 0.5 + best_hint + 0.02
 
 
-def _candidate_chances(
-    evidence: Evidence, sources: Ints, relation: int, clues: Clues, eligible: Mask
-) -> Floats:
-    """[sources, entities]: higher for those that the predictor or the rules rank well."""
-    predictor, fits = evidence.predictor, evidence.traits.fitting(relation ^ 1)
-    chances = np.full(eligible.shape, RANDOM_CANDIDATES / fits.sum(), np.float32)
-    asked = ask(np, predictor.entities[sources], predictor.relations[relation])
-    predicted = (torch.from_numpy(asked) @ torch.from_numpy(predictor.entities).T).numpy()
-    promised = np.zeros_like(chances)
-    for owners, targets, strengths in evidence.promise(clues):
-        np.add.at(promised.ravel(), owners * len(fits) + targets, strengths)
-    for scores in (predicted, promised):
-        ranked = torch.from_numpy(np.where(eligible, scores, -np.inf)).topk(min(RANKS, len(fits)))
-        best = np.arange(len(sources))[:, None], ranked.indices.numpy()
-        by_rank = SURE_RANKS / np.arange(1, best[1].shape[1] + 1) * (scores[best] != 0)
-        chances[best] = np.maximum(chances[best], by_rank)
-    return chances
-
-
 def _with_candidates(
     evidence: Evidence,
     held: Adjacency,
+    scanner: Scanner,
     sources: Ints,
     relation: int,
     weights: Floats,
     rng: Generator,
 ) -> Examples:
     clues = evidence.clues(sources, relation)
-    eligible = np.tile(evidence.traits.fitting(relation ^ 1), (len(sources), 1))
-    eligible[evidence.adjacency.follow(sources, relation)] = False
-    chances = _candidate_chances(evidence, sources, relation, clues, eligible)
-    labels, positives = np.zeros_like(eligible), held.follow(sources, relation)
-    held_answers = held.count(sources, relation)
-    labels[positives], chances[positives] = True, MOST_POSITIVES / held_answers[positives[0]]
-    drawn = owners, ends = np.nonzero(eligible & (rng.random(eligible.shape, np.float32) < chances))
+    owners, ends, chances = draw_candidates(evidence, held, scanner, sources, relation, clues, rng)
     targets, columns = np.unique(ends, return_inverse=True)
     return Examples(
         np.full(len(sources), relation),
         evidence.of_ends(sources, relation),
         np.tile(evidence.of_predicate(relation // 2), (len(sources), 1)),
         weights.astype(np.float32),
-        held_answers,
+        held.count(sources, relation),
         np.bincount(owners, minlength=len(sources)),
         evidence.of_pairs(sources, relation, targets, clues)[:, owners, columns].T,
         evidence.of_ends(targets, relation ^ 1)[columns],
-        1 / chances[drawn].clip(max=1),
-        labels[drawn],
+        (1 / chances).astype(np.float32),
+        held.holds(sources, relation, owners, ends),
     )
 
 

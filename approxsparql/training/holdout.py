@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.random import Generator
 from pyoxigraph import Quad
 
 from approxsparql.errors import TrainingError
@@ -16,7 +15,7 @@ SINGLE_SHARE = 0.10
 PAIR_SHARE = 0.03  # of linked pairs, hidden whole: a fact's mirror may be missing with it
 ENOUGH_HELD = 25_000
 FEWEST_HELD = 100
-PARTS = 3
+PARTS = 4
 
 
 @dataclass(frozen=True)
@@ -64,14 +63,16 @@ class Holdout:
     parts: list[Trial]
 
     @classmethod
-    def drawn(cls, facts: Ints, missing_rate: float, rng: Generator) -> Self:
+    def drawn(cls, facts: Ints, missing_rate: float, seed: int, fold: int = 0) -> Self:
+        """The folds of one seed hold out different facts."""
+        rng = np.random.default_rng(seed)
         scale = min(1, ENOUGH_HELD / len(facts) / (SINGLE_SHARE + PAIR_SHARE))
         ends = np.sort(facts[:, ::2], axis=1)
         _, pairs = np.unique(ends[:, 0] * (ends.max() + 1) + ends[:, 1], return_inverse=True)
-        # A draw below 1 hides the fact, and the draw's size picks the part.
-        single = rng.random(len(facts)) / (scale * SINGLE_SHARE)
-        paired = rng.random(len(facts))[pairs] / (scale * PAIR_SHARE)
-        hidden = (single < 1) | (paired < 1)
+        # A draw from 0 to 1 hides the fact, and the draw's size picks the part.
+        single = rng.random(len(facts)) / (scale * SINGLE_SHARE) - fold
+        paired = rng.random(len(facts))[pairs] / (scale * PAIR_SHARE) - fold
+        hidden = (np.floor(single) == 0) | (np.floor(paired) == 0)
         # Nothing could be learned about an entity that lost its last fact.
         hidden &= np.isin(ends, ends[~hidden]).all(axis=1)
         in_part = [
@@ -92,7 +93,7 @@ class Holdout:
 
 
 def set_aside(
-    survey: Survey, validation: list[Quad] | None, missing_rate: float, rng: Generator
+    survey: Survey, validation: list[Quad] | None, missing_rate: float, seed: int
 ) -> tuple[Holdout, list[str]]:
     """The holdout, which is empty on a graph too small to calibrate on, and notices about it."""
     facts, notices = survey.facts, []
@@ -116,7 +117,7 @@ def set_aside(
             f"and calibration takes {FEWEST_HELD}"
         )
     if len(facts) * SINGLE_SHARE >= FEWEST_HELD:
-        holdout = Holdout.drawn(facts, missing_rate, rng)
+        holdout = Holdout.drawn(facts, missing_rate, seed)
         if len(holdout.whole.held) >= FEWEST_HELD // 2:
             return holdout, notices
     return Holdout.given(facts, facts[:0], missing_rate), notices

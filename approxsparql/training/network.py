@@ -10,7 +10,9 @@ from numpy.random import Generator
 from approxsparql.scoring.arrays import Floats, Weights
 from approxsparql.training.optimizers import Adam
 
-RATE, DECAY = 0.02, 0.1
+RATE = 0.02
+# The precision of a Gaussian prior: unlike weight decay, it yields as the examples grow in number.
+PRIOR, LEVEL_PRIOR = 40.0, 4.0
 
 Batch = TypeVar("Batch")
 Loss = Callable[[Weights, Batch], torch.Tensor]
@@ -46,16 +48,25 @@ class NetworkTrainer(Generic[Batch]):
             "output": drawn(second, fan_in=second),
             "direct": torch.zeros(next(iter(sample.values())).shape[1]),
             "offset": torch.tensor(offset),
+            "levels": torch.zeros(contexts),
         }
 
     def fit(self, batches: Sequence[Batch], loss: Loss[Batch], steps: int) -> Iterator[float]:
         """Yield each step's share of the work."""
-        optimizer = Adam(self.parameters.values(), DECAY)
+        optimizer = Adam(self.parameters.values())
         epochs = (self.rng.permutation(len(batches)) for _ in range(steps // len(batches) + 1))
         for step, number in enumerate(np.concatenate(list(epochs))[:steps]):
             loss(self.weights(), batches[number]).backward()
+            self._add_prior_gradient(1 / len(batches))
             optimizer.step(RATE * min(1, (step + 1) / 20) * (1 - step / steps))
             yield 1 / steps
+
+    @torch.no_grad()
+    def _add_prior_gradient(self, share: float) -> None:
+        for name, parameter in self.parameters.items():
+            assert parameter.grad is not None
+            precision = LEVEL_PRIOR if name == "levels" else PRIOR * (parameter.dim() > 1)
+            parameter.grad.add_(parameter, alpha=share * precision)
 
     def weights(self) -> dict[str, torch.Tensor]:
         """For raw features: their standardisation is folded in."""

@@ -29,12 +29,12 @@ class EmbeddingTable:
 
 
 class Adam:
-    """AdamW. The one in torch.optim takes seconds to import: longer than a small graph to train."""
+    """The one in torch.optim takes seconds to import: longer than a small graph to train."""
 
-    def __init__(self, parameters: Iterable[Tensor], decay: float = 0.0) -> None:
+    def __init__(self, parameters: Iterable[Tensor]) -> None:
         self._parameters = [parameter.requires_grad_() for parameter in parameters]
         self._moments = [torch.zeros(2, *p.shape, device=p.device) for p in self._parameters]
-        self._decay, self._steps = decay, 0
+        self._steps = 0
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
@@ -44,7 +44,5 @@ class Adam:
             if parameter.grad is not None:
                 mean.lerp_(parameter.grad, 0.1)
                 square.lerp_(parameter.grad.square(), 0.01)
-                if parameter.dim() > 1:
-                    parameter.mul_(1 - rate * self._decay)
                 parameter.addcdiv_(mean, square.sqrt() + 1e-8, value=-unbiased)
                 parameter.grad = None

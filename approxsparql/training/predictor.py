@@ -61,6 +61,15 @@ class PredictorTrainer:
         source_vectors = self.entities.vectors[self.tensor(sources)]
         return ask(torch, source_vectors, self.relations.vectors[self.tensor(relations)])
 
+    def best_targets(self, sources: Ints, relation: int, targets: Ints, count: int) -> Ints:
+        """[sources, count], best first."""
+        asked = self.asked(sources, np.array([relation]))
+        vectors, chosen = self.entities.vectors, self.tensor(targets)
+        # Copying a few rows is quicker than scoring all; copying most of them is not.
+        few = len(targets) < len(vectors) / 4
+        scores = asked @ vectors[chosen].T if few else (vectors @ asked.T)[chosen].T
+        return targets[scores.topk(count).indices.cpu().numpy()]
+
     def result(self, graph: Adjacency) -> Predictor:
         entities, relations = (
             t.vectors.cpu().numpy().copy() for t in (self.entities, self.relations)

@@ -11,10 +11,18 @@ import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
 
-SECONDS_BY_FACTS = {0: 2, 1_000: 14, 20_000: 55, 30_000: 200, 300_000: 620, 1_000_000: 900}
+SECONDS_BY_FACTS = {
+    0: 2,
+    1_000: 14,
+    20_000: 55,
+    30_000: 250,
+    80_000: 480,
+    300_000: 620,
+    1_000_000: 900,
+}
 # Shares of the time.
 PREDICTOR, ENCODER, RULES, EXAMPLES, CLASSIFIER, REFIT = 0.32, 0.28, 0.05, 0.15, 0.08, 0.12
-ENOUGH_EXAMPLES, MOST_ROUNDS = 7_500, 6  # a classifier fitted on a few facts is too sure of itself
+ENOUGH_EXAMPLES, MOST_ROUNDS = 15_000, 6  # a classifier fitted on a few facts is too sure of itself
 FEWEST_EPOCHS = 10  # a narrower predictor beats one that is trained for less
 
 
@@ -65,7 +73,7 @@ class Recipe:
         most_rounds = np.clip(MOST_ROUNDS * seconds / usual, 1, MOST_ROUNDS)
         rounds = int(np.clip(ENOUGH_EXAMPLES / drawn, 1, most_rounds)) if drawn else 1
         predictor = PredictorRecipe.of(graph, PREDICTOR * seconds / rounds)
-        questions = EXAMPLES * seconds / rounds / (1e-3 + 1.2e-7 * entities)
+        questions = EXAMPLES * seconds / rounds / (1.5e-3 + 2e-8 * entities)
         return cls(
             rounds,
             predictor,

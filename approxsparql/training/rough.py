@@ -43,4 +43,5 @@ def _linear(direct: Floats, offset: float, contexts: int, **sizes: int) -> dict[
         name: np.zeros(shape, np.float32) for name, shape in shapes.items()
     }
     weights |= {name: np.zeros(1, np.float32) for name in ("bias", "hidden_bias", "output")}
+    weights["levels"] = np.zeros(contexts, np.float32)
     return weights | {"direct": direct, "offset": np.array(offset, np.float32)}

@@ -12,6 +12,7 @@ from approxsparql.model.report import TrainingReport, by_short_name
 from approxsparql.model.rules import PathRules
 from approxsparql.scoring.arrays import Floats, Ints
 from approxsparql.training import rough
+from approxsparql.training.associations import collect_associations
 from approxsparql.training.classifier import fit_facts, fit_gaps
 from approxsparql.training.constant_rules import mine_constant_rules
 from approxsparql.training.cosine import fit_cosine
@@ -47,7 +48,9 @@ class _Training:
     def __init__(self, survey: Survey, validation: list[Quad] | None, options: Options) -> None:
         self.survey, self.options = survey, options
         self.device, self.rng = choose_device(options.device), np.random.default_rng(options.seed)
-        self.holdout, self.notices = set_aside(survey, validation, options.missing_rate, self.rng)
+        self.holdout, self.notices = set_aside(
+            survey, validation, options.missing_rate, options.seed
+        )
         self.kept = self._graph(self.holdout.whole.kept)
         self.calibrates = len(self.holdout.whole.held) > 0
         drawn = len(survey.facts) - len(self.holdout.whole.kept)
@@ -92,8 +95,10 @@ class _Training:
         self, predictor: PredictorTrainer, rules: PathRules
     ) -> tuple[Network, Network]:
         found = self._examples(self.holdout, predictor, rules)
-        for _ in range(1, self.recipe.rounds):
-            other = Holdout.drawn(self.survey.facts, self.options.missing_rate, self.rng)
+        for fold in range(1, self.recipe.rounds):
+            other = Holdout.drawn(
+                self.survey.facts, self.options.missing_rate, self.options.seed, fold
+            )
             found += self._examples(other, *self._learn_links(other.whole))
         examples, relations = Examples.joined(found), self.kept.relation_count
         facts = fit_facts(examples, relations // 2, self.holdout.parts[0], self.rng)
@@ -109,7 +114,7 @@ class _Training:
             evidence = self._evidence(self._graph(trial.kept), predictor, rules)
             held, count = self._graph(trial.held), self.recipe.questions // parts
             share = EXAMPLES / self.recipe.rounds / parts
-            sampling = sample_examples(evidence, held, count, self.rng)
+            sampling = sample_examples(evidence, held, predictor.best_targets, count, self.rng)
             found.append(self.progress.run("Weighing evidence", share, sampling))
         return found
 
@@ -125,8 +130,14 @@ class _Training:
     def _evidence(
         self, graph: Adjacency, predictor: PredictorTrainer, rules: PathRules
     ) -> Evidence:
-        traits, constant_rules = collect_traits(graph, self.survey), mine_constant_rules(graph)
-        return Evidence(graph, traits, predictor.result(graph), rules, constant_rules)
+        return Evidence(
+            graph,
+            collect_traits(graph, self.survey),
+            predictor.result(graph),
+            rules,
+            mine_constant_rules(graph),
+            collect_associations(graph),
+        )
 
     def _report(self) -> TrainingReport:
         survey = self.survey

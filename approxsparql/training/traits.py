@@ -6,6 +6,7 @@ from scipy import sparse
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.traits import Traits
 from approxsparql.scoring.arrays import Ints
+from approxsparql.training.regression import mutual_effects
 from approxsparql.training.survey import Survey
 
 TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
@@ -39,16 +40,13 @@ def collect_traits(adjacency: Adjacency, survey: Survey) -> Traits:
 
     has = amounts.sign()
     shares = (relations.sign().T @ has).toarray() / (has.sum(axis=0) + 1)
-    # Every trait regressed on all the others at once, in closed form (Steck, 2019).
-    precision = np.linalg.inv((amounts.T @ amounts).toarray() + RIDGE * np.eye(amounts.shape[1]))
-    effects = np.eye(len(precision)) - precision / precision.diagonal()[:, None]
     return Traits(
         amounts.indptr.astype(np.int64),
         amounts.indices.astype(np.int64),
         amounts.data.astype(np.float32),
         vagueness == least,
         shares.astype(np.float32),
-        effects[: adjacency.relation_count].astype(np.float32),
+        mutual_effects(amounts, RIDGE)[: adjacency.relation_count],
         survey.vocabulary.literal_count,
     )
 

@@ -1,0 +1,35 @@
+"""Read the arrays of an older model as those of today's format, with the same scores."""
+
+from typing import Any
+
+import numpy as np
+
+Arrays = dict[str, Any]
+
+
+def upgraded(arrays: Arrays, format: int) -> Arrays:
+    for migration in (_from_1_to_2,)[format - 1 :]:
+        arrays = arrays | migration(arrays)
+    return arrays
+
+
+def _from_1_to_2(arrays: Arrays) -> Arrays:
+    """There are no associations, and the features that format 2 added weigh nothing."""
+    new_features = {
+        "classifier": {"pair": 7, "direct": 7, "subject": 2, "object": 2},
+        "gap_estimator": {"source": 2, "direct": 2},
+    }
+    changed: Arrays = {
+        "facts.evidence.associations.popular.keys": np.array([np.iinfo(np.int64).max]),
+        "facts.evidence.associations.popular.starts": np.zeros(2, np.int64),
+        "facts.evidence.associations.offsets": np.arange(len(arrays["vectors"]) + 1),
+        "facts.evidence.associations.answered": np.zeros(len(arrays["vectors"]), np.int64),
+        "facts.evidence.associations.effects": np.zeros((0, 1), np.float32),
+    }
+    for network, counts in new_features.items():
+        contexts = len(arrays[f"facts.{network}.contexts"])
+        changed[f"facts.{network}.levels"] = np.zeros(contexts, np.float32)
+        for group, count in counts.items():
+            weights = arrays[name := f"facts.{network}.{group}"]
+            changed[name] = np.insert(weights, [len(weights)] * count, 0, axis=0)
+    return changed

@@ -1,0 +1,79 @@
+"""Draw the candidates of a question, the more often the better they rank."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.evidence import Clues, Evidence
+from approxsparql.model.multimap import places_in_runs
+from approxsparql.scoring.arrays import Floats, Ints
+
+SURE_RANKS = 8  # the candidate at a lower rank r is drawn with a chance of SURE_RANKS / r
+RANKS = 256
+RANDOM_CANDIDATES = 12
+MOST_POSITIVES = 12  # of a question
+
+# From sources, a relation, eligible targets and a count to the best targets, [sources, count].
+Scanner = Callable[[Ints, int, Ints, int], Ints]
+
+
+def draw_candidates(
+    evidence: Evidence,
+    held: Adjacency,
+    scanner: Scanner,
+    sources: Ints,
+    relation: int,
+    clues: Clues,
+    rng: Generator,
+) -> tuple[Ints, Ints, Floats]:
+    """Unrecorded pairs, in order: the source's place, the target, and the chance to be drawn."""
+    graph, fits = evidence.adjacency, evidence.traits.fitting(relation ^ 1)
+    fitting, width = np.flatnonzero(fits), graph.entity_count
+
+    def pairs_of(owners: Ints, targets: Ints) -> Ints:
+        return owners * width + targets
+
+    recorded = pairs_of(*graph.follow(sources, relation))
+
+    def eligible(pairs: Ints) -> Ints:
+        return pairs[fits[pairs % width] & ~np.isin(pairs, recorded)]
+
+    def by_rank(ranked: Ints) -> tuple[Ints, Floats]:
+        pairs = eligible(ranked)
+        ranks = 1 + places_in_runs(pairs // width)
+        return pairs[ranks <= RANKS], SURE_RANKS / ranks[ranks <= RANKS]
+
+    depth = min(len(fitting), RANKS + int(graph.count(sources, relation).max()))
+    everyone = np.arange(len(sources))[:, None]
+    predicted = pairs_of(everyone, scanner(sources, relation, fitting, depth)).ravel()
+    right = eligible(pairs_of(*held.follow(sources, relation)))
+    likely = by_rank(predicted), by_rank(_promising(evidence, clues))
+    pairs, chances = map(np.concatenate, zip(*likely, strict=True))
+
+    blind = min(1, RANDOM_CANDIDATES / len(fitting))
+    listed = np.union1d(pairs, right)
+    listed_chances = np.full(len(listed), blind)
+    np.maximum.at(listed_chances, listed.searchsorted(pairs), chances)
+    answers = held.count(sources, relation)[right // width]
+    listed_chances[listed.searchsorted(right)] = MOST_POSITIVES / answers
+    drawn = rng.random(len(listed)) < listed_chances
+
+    cells = len(sources) * len(fitting)
+    owners, places = np.divmod(rng.choice(cells, round(blind * cells), False), len(fitting))
+    others = np.setdiff1d(eligible(pairs_of(owners, fitting[places])), listed, assume_unique=True)
+
+    pairs = np.append(listed[drawn], others)
+    chances = np.append(listed_chances[drawn].clip(max=1), np.full(len(others), blind))
+    order = pairs.argsort()
+    return *np.divmod(pairs[order], width), chances[order]
+
+
+def _promising(evidence: Evidence, clues: Clues) -> Ints:
+    """The pairs that rules lead to, each source's strongest first."""
+    width = evidence.adjacency.entity_count
+    owners, targets, strengths = map(np.concatenate, zip(*evidence.promise(clues), strict=True))
+    totals = np.bincount(owners * width + targets, strengths)
+    pairs = np.flatnonzero(totals > 0)
+    return pairs[np.argsort(pairs // width + 1 / (2 + np.sqrt(totals[pairs])))]
