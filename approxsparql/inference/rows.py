@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from approxsparql.inference.binder import Request
+from approxsparql.inference.calibration import calibrated
 from approxsparql.inference.pattern import Pattern
 from approxsparql.inference.search import search
 from approxsparql.inference.table import Table
@@ -23,7 +24,10 @@ def scored_rows(
     for pattern in alternatives:
         restrictions = (table.onto(pattern.variables) for table in allowed)
         pattern = replace(pattern, tables=(*pattern.tables, *restrictions))
-        tables.append(search(request, pattern) if verify else ranked_by_encoder(request, pattern))
+        if verify:
+            tables.append(calibrated(request, pattern, search(request, pattern)))
+        else:
+            tables.append(ranked_by_encoder(request, pattern))
     rows = Table.stacked(tables)
     if len(alternatives) > 1:
         rows = rows.onto(request.answers)

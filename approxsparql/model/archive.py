@@ -24,7 +24,7 @@ _DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
 
 
 def save(model: Model, folder: Path) -> None:
-    parts = ("facts", "vectors", "encoder", "cosine_line")
+    parts = ("facts", "vectors", "encoder", "cosine_line", "row_weights")
     arrays = {name: a for part in parts for name, a in _flattened(part, getattr(model, part))}
     try:
         save_file(arrays, folder / _ARRAYS)

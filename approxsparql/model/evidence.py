@@ -27,6 +27,7 @@ ASSOCIATION = NEAR + STEPS
 _NEARLY_SURE = [BEST_PATH, BEST_PATH + 1, MIRROR, BEST_CONSTANT, BEST_CONSTANT + 1]
 SURENESS = ASSOCIATION + 2
 PAIR_FEATURES = SURENESS + len(_NEARLY_SURE)
+LEVEL = 4  # the predictor's one feature of an end
 
 
 @dataclass(frozen=True)

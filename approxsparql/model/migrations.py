@@ -20,6 +20,7 @@ def _from_1_to_2(arrays: Arrays) -> Arrays:
         "gap_estimator": {"source": 2, "direct": 2},
     }
     changed: Arrays = {
+        "row_weights": np.zeros(4, np.float32),
         "facts.evidence.associations.popular.keys": np.array([np.iinfo(np.int64).max]),
         "facts.evidence.associations.popular.starts": np.zeros(2, np.int64),
         "facts.evidence.associations.offsets": np.arange(len(arrays["vectors"]) + 1),

@@ -22,6 +22,7 @@ class Model:
     encoder: dict[str, Floats]
     cosine_line: Floats  # the slope and offset that turn MPQE's cosine into a logit
     ranker: Ranker
+    row_weights: Floats  # see `inference.calibration`
 
     def entities_among(self, terms: Ints) -> Ints:
         """A query numbers the terms that the model does not know after its entities."""

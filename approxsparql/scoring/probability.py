@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.arrays import Floats, Ints, Tensor
 
 # A guess stays clear of 0 and 1, so that it never passes for a fact.
 LEAST, MOST = 1e-30, 0.9999
+FAINT = 0.25  # a row below this rests on weak guesses, or on several
 _ALMOST = 1 - 1e-12
 _MIXER = 0x1E3779B97F4A7C15  # an odd number with no pattern, to hash two numbers into one
 
@@ -42,6 +43,12 @@ def any_of(chances: Floats, hinges: Ints, groups: Ints, count: int) -> tuple[Flo
     way_groups[members] = groups
     combined = -np.expm1(np.bincount(way_groups, np.log1p(-way_chances), count))
     return np.where(best == 1, 1, combined.clip(max=_ALMOST)), best_hinges
+
+
+def bent(chances: Tensor, powers: Tensor, knee: float = FAINT) -> Tensor:
+    """Raise the part below the knee to a power: one under 1 lifts faint rows, in their order."""
+    faint = chances.clip(max=knee)
+    return chances - faint + knee * (faint / knee) ** powers
 
 
 def as_score(chances: Floats) -> Floats:

@@ -14,6 +14,9 @@ SURE_RANKS = 8  # the candidate at a lower rank r is drawn with a chance of SURE
 RANKS = 256
 RANDOM_CANDIDATES = 12
 MOST_POSITIVES = 12  # of a question
+# A question with many answers lacks many too. So those numbers grow with its answers, or a few
+# blindly drawn candidates would have to stand for hundreds of likely ones.
+USUAL_ANSWERS, MOST_GROWTH = 24, 100
 
 # From sources, a relation, eligible targets and a count to the best targets, [sources, count].
 Scanner = Callable[[Ints, int, Ints, int], Ints]
@@ -37,15 +40,18 @@ def draw_candidates(
 
     recorded = pairs_of(*graph.follow(sources, relation))
 
+    counts = graph.count(sources, relation)
+    growth = (1 + counts / USUAL_ANSWERS).clip(max=MOST_GROWTH)
+
     def eligible(pairs: Ints) -> Ints:
         return pairs[fits[pairs % width] & ~np.isin(pairs, recorded)]
 
     def by_rank(ranked: Ints) -> tuple[Ints, Floats]:
         pairs = eligible(ranked)
-        ranks = 1 + places_in_runs(pairs // width)
+        ranks = (1 + places_in_runs(pairs // width)) / growth[pairs // width]
         return pairs[ranks <= RANKS], SURE_RANKS / ranks[ranks <= RANKS]
 
-    depth = min(len(fitting), RANKS + int(graph.count(sources, relation).max()))
+    depth = min(len(fitting), int((RANKS * growth + counts).max()))
     everyone = np.arange(len(sources))[:, None]
     predicted = pairs_of(everyone, scanner(sources, relation, fitting, depth)).ravel()
     right = eligible(pairs_of(*held.follow(sources, relation)))
@@ -56,8 +62,8 @@ def draw_candidates(
     listed = np.union1d(pairs, right)
     listed_chances = np.full(len(listed), blind)
     np.maximum.at(listed_chances, listed.searchsorted(pairs), chances)
-    answers = held.count(sources, relation)[right // width]
-    listed_chances[listed.searchsorted(right)] = MOST_POSITIVES / answers
+    right_chances = MOST_POSITIVES * growth / held.count(sources, relation).clip(min=1)
+    listed_chances[listed.searchsorted(right)] = right_chances[right // width]
     drawn = rng.random(len(listed)) < listed_chances
 
     cells = len(sources) * len(fitting)

@@ -18,8 +18,8 @@ from approxsparql.training.network import NetworkTrainer
 from approxsparql.training.progress import Work
 
 QUESTIONS_PER_BATCH = 96
-EPOCHS = 7
-RANKING_WEIGHT = 4
+EPOCHS = 12
+RANKING_WEIGHT = 2
 
 
 class _Batch(NamedTuple):

@@ -18,6 +18,7 @@ from approxsparql.training.candidates import Scanner, draw_candidates
 from approxsparql.training.progress import Work
 
 SOURCES_PER_BATCH = 16
+ANSWERED_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def sample_examples(
     """About `count` questions: up to two thirds have a held-out answer, and the rest none."""
     graph, parts = evidence.adjacency, []
     sources, relations = held.questions()
-    answered = _chances(held.count(sources, relations) ** 0.75, 2 * count / 3)
+    answered = _chances(held.count(sources, relations) ** 0.75, ANSWERED_SHARE * count)
     demand = np.bincount(relations, answered, graph.relation_count) + 1
     for relation in np.unique(graph.relations).tolist():
         if not evidence.traits.fitting(relation ^ 1).any():
@@ -76,7 +77,7 @@ def sample_examples(
 def _temptation(evidence: Evidence, sources: Ints, relation: int) -> Floats:
     """Wrong guesses are most tempting for entities that have the relation, or that should."""
     best_hint, *_ = evidence.traits.affinity(sources, relation)
-    return evidence.adjacency.count(sources, relation) ** 0.5 + best_hint + 0.02
+    return evidence.adjacency.count(sources, relation) ** 0.75 + best_hint + 0.02
 
 
 def _with_candidates(

@@ -8,7 +8,7 @@ import numpy as np
 from pyoxigraph import Quad
 
 from approxsparql.errors import TrainingError
-from approxsparql.scoring.arrays import Ints, Mask
+from approxsparql.scoring.arrays import Ints, Mask, Tensor
 from approxsparql.training.survey import Survey
 
 SINGLE_SHARE = 0.10
@@ -34,6 +34,10 @@ class Labelling:
     def of_drawn(cls, held_share: float, missing_rate: float) -> Self:
         held = held_share * (1 - missing_rate)  # as a share of all true facts
         return cls(held / (held + missing_rate), math.log1p(held / missing_rate))
+
+    def held_out(self, true: Tensor) -> Tensor:
+        """The probability of being held out, from that of being true."""
+        return self.share * true / (true + (1 - true) * math.exp(-self.shift))
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from numpy.random import Generator
 from approxsparql.scoring.arrays import Floats, Weights
 from approxsparql.training.optimizers import Adam
 
-RATE = 0.02
+RATE = 0.005
 # The precision of a Gaussian prior: unlike weight decay, it yields as the examples grow in number.
-PRIOR, LEVEL_PRIOR = 40.0, 4.0
+PRIOR, LEVEL_PRIOR = 100.0, 4.0
 
 Batch = TypeVar("Batch")
 Loss = Callable[[Weights, Batch], torch.Tensor]

@@ -13,6 +13,11 @@ class EmbeddingTable:
         self.vectors = vectors
         self._squares = torch.zeros_like(vectors)
 
+    def copy(self) -> "EmbeddingTable":
+        twin = EmbeddingTable(self.vectors.clone())
+        twin._squares.copy_(self._squares)
+        return twin
+
     def borrow(self, distinct_rows: Tensor) -> Tensor:
         self._rows = distinct_rows
         self._borrowed = self.vectors.index_select(0, distinct_rows).requires_grad_()

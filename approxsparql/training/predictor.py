@@ -46,13 +46,16 @@ class PredictorTrainer:
             quality = self._mean_reciprocal_rank(graph, sample) if len(sample) else self.epochs
             if quality > best * 1.002:
                 best, best_epoch = quality, self.epochs
-        cooling = max(1, self.epochs // 2)
-        yield from (share * cooling / most_epochs for share in self._cool(graph, cooling))
+        self._warm = self.entities.copy(), self.relations.copy()
+        yield from (share * self.epochs / 2 / most_epochs for share in self._cool(graph))
 
     def refit(self, graph: Adjacency) -> Iterator[float]:
-        return self._cool(graph, max(1, self.epochs // 3))
+        """Redo the cooling on a fuller graph. Training on would inflate the calibrated scores."""
+        self.entities, self.relations = self._warm
+        return self._cool(graph)
 
-    def _cool(self, graph: Adjacency, epochs: int) -> Iterator[float]:
+    def _cool(self, graph: Adjacency) -> Iterator[float]:
+        epochs = max(1, self.epochs // 2)
         for rates in pairwise(np.linspace(self.recipe.rate, 0, epochs + 1).tolist()):
             yield from (share / epochs for share in self._epoch(graph, rates))
 

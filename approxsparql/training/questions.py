@@ -6,10 +6,12 @@ from functools import reduce
 import numpy as np
 from numpy.random import Generator
 
+from approxsparql.inference.pattern import Edge, Node, Pattern
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.scoring.arrays import Floats, Ints, Weights
 from approxsparql.scoring.encoder import encode
 
+ANSWER = "answer"
 EDGE_COUNT_CHANCES = {1: 0.3, 2: 0.3, 3: 0.35, 4: 0.05}
 
 
@@ -24,6 +26,16 @@ class Questions:
     @property
     def leaves(self) -> list[int]:
         return [node for node in self.parents if node not in self.parents.values()]
+
+    def pattern(self, number: int) -> Pattern:
+        """One of the questions, with ANSWER as its answer variable."""
+        nodes: dict[int, Node] = {node: f"v{node}" for node in self.entities} | {0: ANSWER}
+        nodes |= {leaf: int(self.entities[leaf][number]) for leaf in self.leaves}
+        edges = (
+            Edge(nodes[node], int(self.relations[node][number]), nodes[parent])
+            for node, parent in self.parents.items()
+        )
+        return Pattern(tuple(edges))
 
     def encoded(self, encoder: Weights, vectors: Floats) -> Floats:
         """MPQE's vector for each of the questions."""

@@ -16,13 +16,22 @@ SECONDS_BY_FACTS = {
     1_000: 14,
     20_000: 55,
     30_000: 250,
-    80_000: 480,
+    80_000: 600,
     300_000: 620,
     1_000_000: 900,
 }
 # Shares of the time.
-PREDICTOR, ENCODER, RULES, EXAMPLES, CLASSIFIER, REFIT = 0.32, 0.28, 0.05, 0.15, 0.08, 0.12
+PREDICTOR, ENCODER, RULES, EXAMPLES, CLASSIFIER, ROWS, REFIT = (
+    0.32,
+    0.24,
+    0.05,
+    0.15,
+    0.08,
+    0.04,
+    0.12,
+)
 ENOUGH_EXAMPLES, MOST_ROUNDS = 15_000, 6  # a classifier fitted on a few facts is too sure of itself
+MOST_QUESTIONS = 40_000
 FEWEST_EPOCHS = 10  # a narrower predictor beats one that is trained for less
 
 
@@ -59,6 +68,7 @@ class Recipe:
     predictor: PredictorRecipe
     rule_effort: float
     questions: int  # for the classifier
+    patterns: int  # for calibrating rows
     encoder_width: int
     encoder_batch: int
     encoder_steps: int
@@ -78,7 +88,8 @@ class Recipe:
             rounds,
             predictor,
             rule_effort=min(1, seconds / 200),
-            questions=int(np.clip(questions, 500, 40_000)),
+            questions=int(np.clip(questions, 500, MOST_QUESTIONS)),
+            patterns=max(10, int(ROWS * seconds / 0.015)),
             encoder_width=min(128, _power_of_two(entities), predictor.width),
             encoder_batch=batch,
             encoder_steps=max(50, int(ENCODER * seconds / (0.003 + 3.6e-5 * batch))),

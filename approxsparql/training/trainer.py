@@ -1,8 +1,11 @@
 """Train a model: learn from most of the facts, calibrate on the rest, then learn those too."""
 
+from dataclasses import replace
+
 import numpy as np
 from pyoxigraph import Quad
 
+from approxsparql.inference.calibration import ROW_FEATURES
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.evidence import Evidence
 from approxsparql.model.facts import FactModel
@@ -30,9 +33,11 @@ from approxsparql.training.recipe import (
     EXAMPLES,
     PREDICTOR,
     REFIT,
+    ROWS,
     RULES,
     Recipe,
 )
+from approxsparql.training.rows import fit_rows
 from approxsparql.training.survey import Survey
 from approxsparql.training.traits import collect_traits
 
@@ -56,32 +61,37 @@ class _Training:
         drawn = len(survey.facts) - len(self.holdout.whole.kept)
         self.refits = drawn > 0
         self.recipe = Recipe.of(self.kept, drawn, options.time_budget)
-        skipped = (EXAMPLES + CLASSIFIER) * (not self.calibrates) + REFIT * (not self.refits)
+        skipped = (EXAMPLES + CLASSIFIER + ROWS) * (not self.calibrates) + REFIT * (not self.refits)
         self.progress = Progress(options.progress, options.time_budget, total=1 - skipped)
 
     def run(self) -> Model:
-        kept, recipe, progress = self.kept, self.recipe, self.progress
-        predictor, rules = self._learn_links(self.holdout.whole)
+        trial, recipe, progress = self.holdout.whole, self.recipe, self.progress
+        predictor, rules = self._learn_links(trial)
         encoder = EncoderTrainer(predictor, recipe, self.rng)
-        progress.run_on_time("Learning patterns", ENCODER, encoder.fit(kept, recipe.encoder_steps))
+        fitting = encoder.fit(self.kept, recipe.encoder_steps)
+        progress.run_on_time("Learning patterns", ENCODER, fitting)
 
-        networks = self._classifiers(predictor, rules) if self.calibrates else None
-        cosine_line = self._cosine_line(encoder) if self.calibrates else rough.COSINE_LINE
+        evidence = self._evidence(self.kept, predictor, rules)
+        if not self.calibrates:
+            return self._model(rough.rough_fact_model(evidence), encoder, rough.COSINE_LINE)
+        facts = FactModel(evidence, *self._classifiers(predictor, rules))
+        whole = self._graph(np.concatenate([trial.kept, trial.held]))
+        vectors, weights = encoder.result()
+        cosine_line = fit_cosine(vectors, weights, self.kept, whole, trial.labelling, self.rng)
 
-        graph = self._graph(self.survey.facts)
         if self.refits:
             # Path rules keep their confidences, which are what the classifier has learned to read.
             stage, steps = "Learning the held-out facts", recipe.encoder_steps // 5
-            progress.run_on_time(stage, REFIT * 2 / 3, predictor.refit(graph))
-            progress.run_on_time(stage, REFIT / 3, encoder.fit(graph, steps, pace=0.5))
-        evidence = self._evidence(graph, predictor, rules)
-        facts = FactModel(evidence, *networks) if networks else rough.rough_fact_model(evidence)
+            progress.run_on_time(stage, REFIT * 2 / 3, predictor.refit(whole))
+            progress.run_on_time(stage, REFIT / 3, encoder.fit(whole, steps, pace=0.5))
+            evidence = self._evidence(whole, predictor, rules)
+        model = self._model(replace(facts, evidence=evidence), encoder, cosine_line)
 
-        vectors, weights = encoder.result()
-        ranker = Ranker.of(vectors, self.options.seed)
-        return Model(
-            self._report(), self.survey.vocabulary, facts, vectors, weights, cosine_line, ranker
-        )
+        # Rows are calibrated on the model from before the refit, which borrows only the index.
+        unspoilt = replace(model, facts=facts, vectors=vectors, encoder=weights)
+        asking = fit_rows(unspoilt, whole, trial.labelling, recipe.patterns, self.rng)
+        row_weights = progress.run("Calibrating patterns", ROWS, asking)
+        return replace(model, row_weights=row_weights, report=self._report())
 
     def _learn_links(self, trial: Trial) -> tuple[PredictorTrainer, PathRules]:
         graph, recipe = self._graph(trial.kept), self.recipe
@@ -118,10 +128,13 @@ class _Training:
             found.append(self.progress.run("Weighing evidence", share, sampling))
         return found
 
-    def _cosine_line(self, encoder: EncoderTrainer) -> Floats:
-        trial = self.holdout.whole
-        everything = self._graph(np.concatenate([trial.kept, trial.held]))
-        return fit_cosine(*encoder.result(), self.kept, everything, trial.labelling, self.rng)
+    def _model(self, facts: FactModel, encoder: EncoderTrainer, cosine_line: Floats) -> Model:
+        vectors, weights = encoder.result()
+        ranker, unbent = Ranker.of(vectors, self.options.seed), np.zeros(ROW_FEATURES, np.float32)
+        vocabulary = self.survey.vocabulary
+        return Model(
+            self._report(), vocabulary, facts, vectors, weights, cosine_line, ranker, unbent
+        )
 
     def _graph(self, facts: Ints) -> Adjacency:
         vocabulary = self.survey.vocabulary

@@ -1,0 +1,53 @@
+"""Correct a row's probability for what the search takes for granted.
+
+It takes facts to be independent, and it follows only the likeliest values of a variable. Both
+matter most to faint rows. So their scores are bent, by a power that training learns from the shape
+of the pattern and from MPQE's view of the whole.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from approxsparql.inference import retrieval
+from approxsparql.inference.binder import Request
+from approxsparql.inference.pattern import Pattern
+from approxsparql.inference.table import Table
+from approxsparql.model.model import Model
+from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.probability import bent
+
+HOPS, JOINS, ENCODED, COSINE = range(4)
+ROW_FEATURES = 4
+MOST_STEPS = 3  # training asks no larger patterns
+
+
+def calibrated(request: Request, pattern: Pattern, rows: Table) -> Table:
+    powers = np.exp(row_features(request, pattern, rows) @ request.model.row_weights)
+    return replace(rows, chances=bent(rows.chances, powers))
+
+
+def row_features(request: Request, pattern: Pattern, rows: Table) -> Floats:
+    """[rows, features]. All are 0 for a single fact, which is calibrated already."""
+    features = np.zeros((len(rows), ROW_FEATURES))
+    answers = request.answers & {v for edge in pattern.positive_edges for v in edge.variables}
+    shapes = [(0, 0)]
+    for reading in (r for answer in answers for r in pattern.readings(answer)):
+        variables = {variable for edge in reading for variable in edge.variables}
+        edges = {edge.towards(edge.source) if edge.relation % 2 else edge for edge in reading}
+        if len(edges) > 1:
+            shapes.append((len(variables - answers), len(edges) - len(variables)))
+    features[:, [HOPS, JOINS]] = shape = np.max(shapes, axis=0).clip(max=MOST_STEPS)
+    # One vector stands for a whole row only if the row has one variable, and the pattern anchors.
+    anchored = any(len(edge.variables) == 1 for edge in pattern.positive_edges)
+    if shape.any() and anchored and len(answers) == 1:
+        (answer,) = answers
+        terms = rows.columns[answer]
+        known = terms < len(request.model.vectors)
+        features[known, ENCODED] = 1
+        features[known, COSINE] = _cosines(request.model, pattern, answer, terms[known])
+    return features
+
+
+def _cosines(model: Model, pattern: Pattern, answer: str, entities: Ints) -> Floats:
+    return retrieval.cosines(model, retrieval.query_vectors(model, pattern, answer, {}), entities)
