@@ -29,7 +29,10 @@ from approxsparql.training.holdout import Labelling, Trial
 from approxsparql.training.progress import Progress
 
 PREDICTOR = [feature.SCORE, feature.SCORE + 1, feature.LIKENESS]
-RULES = [*range(feature.BEST_PATH, feature.NEAR), *range(feature.ASSOCIATION, feature.PAIR_FEATURES)]
+RULES = [
+    *range(feature.BEST_PATH, feature.NEAR),
+    *range(feature.ASSOCIATION, feature.PAIR_FEATURES),
+]
 NO_CORRECTION = Labelling(share=1 - 1e-6, shift=0.0)
 
 

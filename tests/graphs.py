@@ -18,6 +18,11 @@ def trained(*files, **options):
     return database
 
 
+def model_of(database):
+    with database._storage.reading() as snapshot:
+        return database._model.as_trained(snapshot)
+
+
 def short(term):
     return None if term is None else term.value.rpartition("/")[2]
 

@@ -34,9 +34,8 @@ def row_features(request: Request, pattern: Pattern, rows: Table) -> Floats:
     shapes = [(0, 0)]
     for reading in (r for answer in answers for r in pattern.readings(answer)):
         variables = {variable for edge in reading for variable in edge.variables}
-        edges = {edge.towards(edge.source) if edge.relation % 2 else edge for edge in reading}
-        if len(edges) > 1:
-            shapes.append((len(variables - answers), len(edges) - len(variables)))
+        if (edges := len(set(reading))) > 1:
+            shapes.append((len(variables - answers), edges - len(variables)))
     features[:, [HOPS, JOINS]] = shape = np.max(shapes, axis=0).clip(max=MOST_STEPS)
     # One vector stands for a whole row only if the row has one variable, and the pattern anchors.
     anchored = any(len(edge.variables) == 1 for edge in pattern.positive_edges)

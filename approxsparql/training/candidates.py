@@ -71,9 +71,9 @@ def draw_candidates(
     others = np.setdiff1d(eligible(pairs_of(owners, fitting[places])), listed, assume_unique=True)
 
     pairs = np.append(listed[drawn], others)
-    chances = np.append(listed_chances[drawn].clip(max=1), np.full(len(others), blind))
+    drawn_chances = np.append(listed_chances[drawn].clip(max=1), np.full(len(others), blind))
     order = pairs.argsort()
-    return *np.divmod(pairs[order], width), chances[order]
+    return *np.divmod(pairs[order], width), drawn_chances[order]
 
 
 def _promising(evidence: Evidence, clues: Clues) -> Ints:

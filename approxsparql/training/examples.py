@@ -18,7 +18,6 @@ from approxsparql.training.candidates import Scanner, draw_candidates
 from approxsparql.training.progress import Work
 
 SOURCES_PER_BATCH = 16
-ANSWERED_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def sample_examples(
     """About `count` questions: up to two thirds have a held-out answer, and the rest none."""
     graph, parts = evidence.adjacency, []
     sources, relations = held.questions()
-    answered = _chances(held.count(sources, relations) ** 0.75, ANSWERED_SHARE * count)
+    answered = _chances(held.count(sources, relations) ** 0.75, 2 * count / 3)
     demand = np.bincount(relations, answered, graph.relation_count) + 1
     for relation in np.unique(graph.relations).tolist():
         if not evidence.traits.fitting(relation ^ 1).any():

@@ -34,6 +34,7 @@ class PredictorTrainer:
             )
             for count in (graph.entity_count, graph.relation_count)
         )
+        self._warm = self.entities, self.relations
 
     def fit(self, graph: Adjacency, held: Ints) -> Iterator[float]:
         """Train until the held-out facts rank no better, then let the rate fall to nothing."""

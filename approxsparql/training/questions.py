@@ -29,7 +29,7 @@ class Questions:
 
     def pattern(self, number: int) -> Pattern:
         """One of the questions, with ANSWER as its answer variable."""
-        nodes: dict[int, Node] = {node: f"v{node}" for node in self.entities} | {0: ANSWER}
+        nodes: dict[int, Node] = {node: f"v{node}" if node else ANSWER for node in self.entities}
         nodes |= {leaf: int(self.entities[leaf][number]) for leaf in self.leaves}
         edges = (
             Edge(nodes[node], int(self.relations[node][number]), nodes[parent])

@@ -51,7 +51,7 @@ def fit_rows(
             found.append(_rows(model, sampler.sample(tree, 1), whole))
             yield 1 / count
     features, chances, labels = map(np.concatenate, zip(*found, strict=True))
-    return _fitted(features, chances, labels, knee=labelling.held_out(FAINT))
+    return fit_powers(features, chances, labels, knee=labelling.held_out(FAINT))
 
 
 @one_thread()
@@ -65,7 +65,7 @@ def _rows(model: Model, question: Questions, whole: Adjacency) -> tuple[Floats, 
     return row_features(request, pattern, rows), rows.chances, labels
 
 
-def _fitted(features: Floats, chances: Floats, labels: Mask, knee: float) -> Floats:
+def fit_powers(features: Floats, chances: Floats, labels: Mask, knee: float) -> Floats:
     # The prior is that a usual cosine changes nothing, and it is on the scale of their spread.
     cosines = features[features[:, ENCODED] == 1, COSINE]
     basis = np.eye(ROW_FEATURES)

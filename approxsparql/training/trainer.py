@@ -82,8 +82,8 @@ class _Training:
         if self.refits:
             # Path rules keep their confidences, which are what the classifier has learned to read.
             stage, steps = "Learning the held-out facts", recipe.encoder_steps // 5
-            progress.run_on_time(stage, REFIT * 2 / 3, predictor.refit(whole))
-            progress.run_on_time(stage, REFIT / 3, encoder.fit(whole, steps, pace=0.5))
+            progress.run_on_time(stage, 0.7 * REFIT, predictor.refit(whole))
+            progress.run_on_time(stage, 0.3 * REFIT, encoder.fit(whole, steps, pace=0.5))
             evidence = self._evidence(whole, predictor, rules)
         model = self._model(replace(facts, evidence=evidence), encoder, cosine_line)
 
