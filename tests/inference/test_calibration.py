@@ -59,7 +59,7 @@ def bent(chances, powers):
         ("Alice worksOn ?x, Alice worksOn ?x", 1),
         ("Alice worksOn ?x | Frank worksOn ?x", 1),
         ("Alice worksOn ?p, ?p relatedTo ?x", 1 / 2),
-        ("Alice colleagueOf ?c, ?c colleagueOf ?d, ?d worksOn ?x", 1 / 4),
+        ("Ivan interestedIn ?t, ?p relatedTo ?t, ?x worksOn ?p", 1 / 4),
         ("Alice worksOn ?x, Frank worksOn ?x", 3),
         ("Alice worksOn ?p, Frank worksOn ?p, ?p relatedTo ?x", 3 / 2),
     ],
