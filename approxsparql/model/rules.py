@@ -68,22 +68,25 @@ class PathRules:
 
     def _walk(self, adjacency: Adjacency, sources: Ints, relation: int) -> Iterator[Firings]:
         owners, nodes = np.arange(len(sources)), np.full(len(sources), relation)
-        here = before = sources
+        visited = [sources]
         while len(owners):
             walkers, entries = self.children.find(nodes)
             children = entries + adjacency.relation_count
-            questions = adjacency.question(here[walkers], self.steps[children])
+            questions = adjacency.question(visited[-1][walkers], self.steps[children])
             starts, counts = adjacency.by_question.spans(questions)
             open_ = np.flatnonzero(counts * _affordable(owners[walkers], counts))
             taken, edges = spread(starts[open_], counts[open_])
             walkers, children, there = walkers[open_], children[open_], adjacency.targets[edges]
-            # A path that stays or turns back could lean on the very fact that it predicts.
-            onward = (there != here[walkers][taken]) & (there != before[walkers][taken])
+            # A path that meets itself could lean on the very fact that it predicts.
+            onward = np.logical_and.reduce(
+                [there != earlier[walkers][taken] for earlier in visited]
+            )
             ends = np.flatnonzero(onward & (self.lengths[children] > 0)[taken])
             yield Firings(owners[walkers][taken[ends]], children[taken[ends]], there[ends])
             going_on = np.flatnonzero(onward & self._has_children[children][taken])
             walkers, nodes = walkers[taken[going_on]], children[taken[going_on]]
-            owners, before, here = owners[walkers], here[walkers], there[going_on]
+            owners = owners[walkers]
+            visited = [*(earlier[walkers] for earlier in visited), there[going_on]]
 
     @cached_property
     def mean_confidences(self) -> Floats:

@@ -1,20 +1,20 @@
 """Mine path rules: propose bodies from sampled facts, keep the affordable ones, measure them."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.multimap import Multimap, spread
 from approxsparql.model.rules import Body, PathRules
 from approxsparql.scoring.arrays import Floats, Ints, Mask
+from approxsparql.training.bodies import Proposer
 from approxsparql.training.progress import Work
 
 SAMPLED_FACTS = 120_000  # over all predicates
-SAMPLED_EDGES = 24  # at either end of a fact
-MOST_RULES = 400  # of a predicate
+RULES_PER_PREDICATE, RULES_PER_GRAPH = 400, 20_000  # whichever allows more
 PATHS_PER_SOURCE = 3_000  # what a relation's rules may cost on average,
 PATHS_PER_ANSWER = 30  # plus this for each answer that its sources have
 MEASURED_PATHS = 150_000_000  # over all relations
@@ -25,7 +25,7 @@ def mine_path_rules(adjacency: Adjacency, rng: Generator, effort: float) -> Work
     facts = adjacency.facts()
     sizes = np.bincount(facts[:, 1], minlength=adjacency.relation_count // 2)
     shares = sizes**0.5 / (sizes**0.5).sum()
-    proposer, costs = _Proposer(adjacency), _Costs(adjacency)
+    proposer, costs = Proposer(adjacency), _Costs(adjacency)
     rules: list[tuple[int, Body]] = []
     for predicate in np.flatnonzero(sizes).tolist():
         sample = rng.permutation(facts[facts[:, 1] == predicate])
@@ -51,62 +51,6 @@ def mine_path_rules(adjacency: Adjacency, rng: Generator, effort: float) -> Work
     return trie
 
 
-class _Proposer:
-    """Finds the paths of up to three steps that join the ends of facts."""
-
-    def __init__(self, adjacency: Adjacency) -> None:
-        self.adjacency = adjacency
-        pairs = adjacency.sources * adjacency.entity_count + adjacency.targets
-        order = pairs.argsort(kind="stable")
-        self.by_pair, self.pair_relations = Multimap.of(pairs[order]), adjacency.relations[order]
-
-    def propose(self, facts: Ints, rng: Generator) -> tuple[Ints, Ints]:
-        """Bodies [n, 3], padded with -1, and how many of the facts each one explains."""
-        shape = (self.adjacency.relation_count + 1,) * 3
-        found = []
-        for owners, *steps in self._paths(facts, rng):
-            padded = [step + 1 for step in steps] + [np.zeros_like(owners)] * (3 - len(steps))
-            found.append(np.ravel_multi_index(padded, shape) * len(facts) + owners)
-        explained = np.unique(np.concatenate(found), return_counts=True)[0]
-        bodies, supports = np.unique(explained // len(facts), return_counts=True)
-        # One example is no pattern, unless there are hardly any more to be had.
-        repeated = supports >= (2 if len(facts) >= 20 else 1)
-        return np.stack(np.unravel_index(bodies[repeated], shape), axis=1) - 1, supports[repeated]
-
-    def _paths(self, facts: Ints, rng: Generator) -> Iterator[tuple[Ints, ...]]:
-        subjects, predicates, objects = facts.T
-        owners, only = self._between(subjects, objects)
-        other = only != 2 * predicates[owners]
-        yield owners[other], only[other]
-
-        starts, firsts, seconds = self._some_edges(subjects, objects, rng)
-        owners, last = self._between(seconds, objects[starts])
-        yield starts[owners], firsts[owners], last
-
-        ends, lasts, thirds = self._some_edges(objects, subjects, rng)
-        owners, first = self._between(subjects[ends], thirds)
-        yield ends[owners], first, lasts[owners] ^ 1
-
-        left, right = Multimap.of(ends).find(starts)
-        owners, middle = self._between(seconds[left], thirds[right])
-        left, right = left[owners], right[owners]
-        yield starts[left], firsts[left], middle, lasts[right] ^ 1
-
-    def _between(self, sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
-        owners, entries = self.by_pair.find(sources * self.adjacency.entity_count + targets)
-        return owners, self.pair_relations[entries]
-
-    def _some_edges(self, sources: Ints, avoided: Ints, rng: Generator) -> tuple[Ints, Ints, Ints]:
-        degrees = self.adjacency.degrees[sources]
-        counts = degrees.clip(max=SAMPLED_EDGES)
-        owners, places = spread(np.zeros_like(counts), counts)
-        evenly = (places + rng.random(len(places))) * (degrees / counts)[owners]
-        edges = self.adjacency.offsets[sources[owners]] + evenly.astype(np.int64)
-        targets = self.adjacency.targets[edges]
-        onward = (targets != avoided[owners]) & (targets != sources[owners])
-        return owners[onward], self.adjacency.relations[edges[onward]], targets[onward]
-
-
 class _Costs:
     """Estimates how many paths a body has, from how often two relations meet at an entity."""
 
@@ -121,8 +65,8 @@ class _Costs:
 
     def choose(self, predicate: int, bodies: Ints, coverage: Floats) -> Ints:
         """The bodies that explain the most for the paths they walk, within the budget."""
-        lengths = (bodies >= 0).sum(axis=1, keepdims=True)
-        backwards = np.take_along_axis(bodies, (lengths - 1 - np.arange(3)) % 3, axis=1)
+        lengths, longest = (bodies >= 0).sum(axis=1, keepdims=True), bodies.shape[1]
+        backwards = np.take_along_axis(bodies, (lengths - 1 - np.arange(longest)) % longest, axis=1)
         backwards = np.where(backwards >= 0, backwards ^ 1, -1)
         cost = np.maximum(
             self._budget_share(2 * predicate, bodies),
@@ -130,11 +74,12 @@ class _Costs:
         )
         order = np.argsort(-(coverage**2) / (cost + 1e-4), kind="stable")
         order = order[cost[order] < 1 / 3]
-        return bodies[order[cost[order].cumsum() <= 1][:MOST_RULES]]
+        most = max(RULES_PER_PREDICATE, 2 * RULES_PER_GRAPH // len(self.sizes))
+        return bodies[order[cost[order].cumsum() <= 1][:most]]
 
     def _budget_share(self, relation: int, bodies: Ints) -> Floats:
         paths = self.first_steps[relation, bodies[:, 0]]
-        for before, step in ((bodies[:, 0], bodies[:, 1]), (bodies[:, 1], bodies[:, 2])):
+        for before, step in pairwise(bodies.T):
             fan_out = self.meetings[before ^ 1, step] / self.sizes[before].clip(min=1)
             paths = paths * np.where(step >= 0, fan_out, 1)
         budget = PATHS_PER_SOURCE * self.holders[relation] + PATHS_PER_ANSWER * self.sizes[relation]

@@ -14,7 +14,7 @@ def test_path_rules_fire_along_every_path_from_either_end(seed):
     facts = rng.integers([12, 3, 12], size=(60, 3))
     graph = Adjacency.of(facts, 12, 3)
     edges = {(s, 2 * p, o) for s, p, o in facts} | {(o, 2 * p + 1, s) for s, p, o in facts}
-    bodies = [(2,), (2, 5), (2, 5, 0), (4, 4), (1, 0, 3)]
+    bodies = [(2,), (2, 5), (2, 5, 0), (4, 4), (1, 0, 3), (2, 1, 4, 0)]
     rules, nodes = PathRules.of([(0, body) for body in bodies], 6)
 
     expected = Counter(
@@ -22,7 +22,7 @@ def test_path_rules_fire_along_every_path_from_either_end(seed):
         for number, body in enumerate(bodies)
         for path in itertools.product(range(12), repeat=len(body) + 1)
         if all(step in edges for step in zip(path, body, path[1:], strict=False))
-        and all(path[i] not in path[i + 1 : i + 3] for i in range(len(body)))
+        and len(set(path)) == len(path)
     )
     for side in (0, 1):
         (starts, fired, ends), counts = rules.fire(graph, np.arange(12), side)
