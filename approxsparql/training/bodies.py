@@ -10,8 +10,9 @@ from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.multimap import Multimap, places_in_runs, spread
 from approxsparql.scoring.arrays import Ints
 
-# In a dense graph three steps reach nearly everything, and longer bodies would only cost time.
-LONGEST, LONGEST_IF_SPARSE, SPARSE_DEGREE = 3, 5, 8
+# Three steps reach nearly all of a small or dense graph, so longer bodies would be coincidences.
+LONGEST, LONGEST_IF_WIDE = 3, 5
+WIDE_ENTITIES, WIDE_DEGREE = 1_000, 8
 WALKS = 24  # of each length, from either end of a fact
 
 
@@ -24,7 +25,8 @@ class _Walks(NamedTuple):
 class Proposer:
     def __init__(self, adjacency: Adjacency) -> None:
         self.adjacency = adjacency
-        self.longest = LONGEST_IF_SPARSE if adjacency.degrees.mean() < SPARSE_DEGREE else LONGEST
+        is_wide = adjacency.entity_count > WIDE_ENTITIES and adjacency.degrees.mean() < WIDE_DEGREE
+        self.longest = LONGEST_IF_WIDE if is_wide else LONGEST
         pairs = adjacency.sources * adjacency.entity_count + adjacency.targets
         order = pairs.argsort(kind="stable")
         self.by_pair, self.pair_relations = Multimap.of(pairs[order]), adjacency.relations[order]
