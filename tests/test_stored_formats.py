@@ -10,16 +10,17 @@ import pytest
 from graphs import rows
 
 import approxsparql
+from approxsparql.model import archive
 
-ARCHIVES = sorted((Path(__file__).parent / "stored").glob("*.tar.xz"))
+SCORES = {1: 0.0377621, 2: 0.0871364}  # as each format's own version gave it
 
 
-@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
-def test_it_opens_whole_and_answers(archive, tmp_path):
-    with tarfile.open(archive) as packed:
+@pytest.mark.parametrize("format", range(1, archive.FORMAT + 1))
+def test_it_opens_whole_and_answers(format, tmp_path):
+    with tarfile.open(Path(__file__).parent / "stored" / f"format-{format}.tar.xz") as packed:
         packed.extractall(tmp_path, filter="data")
     database = approxsparql.open(tmp_path / "kg")
     assert database.info().triples == 98
     query = "SELECT ?c { APPROX TOP 1 { food:Pesto food:cuisine ?c } }"
-    assert rows(database, query) == [("Italian", pytest.approx(0.0377621, rel=1e-3))]
+    assert rows(database, query) == [("Italian", pytest.approx(SCORES[format], rel=1e-3))]
     assert len(rows(database, query.replace("TOP 1", "METHOD MPQE"))) == 3

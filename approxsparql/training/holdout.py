@@ -9,6 +9,7 @@ from pyoxigraph import Quad
 
 from approxsparql.errors import TrainingError
 from approxsparql.scoring.arrays import Ints, Mask, Tensor
+from approxsparql.training.options import Options
 from approxsparql.training.survey import Survey
 
 SINGLE_SHARE = 0.10
@@ -67,9 +68,9 @@ class Holdout:
     parts: list[Trial]
 
     @classmethod
-    def drawn(cls, facts: Ints, missing_rate: float, seed: int, fold: int = 0) -> Self:
+    def drawn(cls, facts: Ints, options: Options, fold: int = 0) -> Self:
         """The folds of one seed hold out different facts."""
-        rng = np.random.default_rng(seed)
+        rng, missing_rate = np.random.default_rng(options.seed), options.missing_rate
         scale = min(1, ENOUGH_HELD / len(facts) / (SINGLE_SHARE + PAIR_SHARE))
         ends = np.sort(facts[:, ::2], axis=1)
         _, pairs = np.unique(ends[:, 0] * (ends.max() + 1) + ends[:, 1], return_inverse=True)
@@ -97,10 +98,10 @@ class Holdout:
 
 
 def set_aside(
-    survey: Survey, validation: list[Quad] | None, missing_rate: float, seed: int
+    survey: Survey, validation: list[Quad] | None, options: Options
 ) -> tuple[Holdout, list[str]]:
     """The holdout, which is empty on a graph too small to calibrate on, and notices about it."""
-    facts, notices = survey.facts, []
+    facts, missing_rate, notices = survey.facts, options.missing_rate, []
     if validation is not None:
         given = set(map(tuple, survey.vocabulary.facts(validation)[0].tolist()))
         usable = sorted(given.difference(map(tuple, facts.tolist())))
@@ -121,7 +122,7 @@ def set_aside(
             f"and calibration takes {FEWEST_HELD}"
         )
     if len(facts) * SINGLE_SHARE >= FEWEST_HELD:
-        holdout = Holdout.drawn(facts, missing_rate, seed)
+        holdout = Holdout.drawn(facts, options)
         if len(holdout.whole.held) >= FEWEST_HELD // 2:
             return holdout, notices
     return Holdout.given(facts, facts[:0], missing_rate), notices

@@ -37,6 +37,11 @@ class Questions:
         )
         return Pattern(tuple(edges))
 
+    def widest_step(self, number: int, graph: Adjacency) -> int:
+        """The most facts that one step of a question's sampled match could have followed."""
+        steps = [(self.entities[n][number], self.relations[n][number]) for n in self.parents]
+        return int(graph.count(*np.array(steps).T).max())
+
     def encoded(self, encoder: Weights, vectors: Floats) -> Floats:
         """MPQE's vector for each of the questions."""
         edges = [(node, self.relations[node], parent) for node, parent in self.parents.items()]

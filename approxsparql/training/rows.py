@@ -1,6 +1,7 @@
 """Fit the weights of `inference.calibration`, on whole patterns asked of a graph with gaps."""
 
 from dataclasses import dataclass, replace
+from itertools import islice, repeat
 
 import numpy as np
 import torch
@@ -23,6 +24,7 @@ from approxsparql.training.progress import Work
 from approxsparql.training.questions import ANSWER, Questions, QuestionSampler, random_tree
 
 ROWS_PER_QUESTION = 50
+WIDEST_STEP = 20_000  # a search through a larger hub would take the time of many
 PRIOR = 300.0  # a precision; it is high because the rows of a question stand and fall together
 STEPS = 200
 
@@ -46,10 +48,14 @@ def fit_rows(
     labelled = _HeldOutFacts(facts.evidence, facts.classifier, facts.gap_estimator, labelling)
     model, sampler = replace(model, facts=labelled), QuestionSampler(facts.evidence.adjacency, rng)
     found: list[tuple[Floats, Floats, Mask]] = []
-    while len(found) < count:
-        if len(tree := random_tree(rng)) > 1:
-            found.append(_rows(model, sampler.sample(tree, 1), whole))
-            yield 1 / count
+    trees = (tree for tree in map(random_tree, repeat(rng)) if len(tree) > 1)
+    for tree in islice(trees, count):
+        question = sampler.sample(tree, 1)
+        if question.widest_step(0, whole) <= WIDEST_STEP:
+            found.append(_rows(model, question, whole))
+        yield 1 / count
+    if not found:
+        return model.row_weights
     features, chances, labels = map(np.concatenate, zip(*found, strict=True))
     return fit_powers(features, chances, labels, knee=labelling.held_out(FAINT))
 

@@ -53,9 +53,7 @@ class _Training:
     def __init__(self, survey: Survey, validation: list[Quad] | None, options: Options) -> None:
         self.survey, self.options = survey, options
         self.device, self.rng = choose_device(options.device), np.random.default_rng(options.seed)
-        self.holdout, self.notices = set_aside(
-            survey, validation, options.missing_rate, options.seed
-        )
+        self.holdout, self.notices = set_aside(survey, validation, options)
         self.kept = self._graph(self.holdout.whole.kept)
         self.calibrates = len(self.holdout.whole.held) > 0
         drawn = len(survey.facts) - len(self.holdout.whole.kept)
@@ -106,9 +104,7 @@ class _Training:
     ) -> tuple[Network, Network]:
         found = self._examples(self.holdout, predictor, rules)
         for fold in range(1, self.recipe.rounds):
-            other = Holdout.drawn(
-                self.survey.facts, self.options.missing_rate, self.options.seed, fold
-            )
+            other = Holdout.drawn(self.survey.facts, self.options, fold)
             found += self._examples(other, *self._learn_links(other.whole))
         examples, relations = Examples.joined(found), self.kept.relation_count
         facts = fit_facts(examples, relations // 2, self.holdout.parts[0], self.rng)

@@ -37,6 +37,15 @@ def test_a_mirror_makes_a_fact_nearly_certain_and_chance_does_not(firm):
     assert max(guesses(firm, "speaks").values()) < 0.5
 
 
+def test_a_fact_that_is_missing_with_its_mirror_is_still_found(firm):
+    found = guesses(firm, "memberOf")
+    both = [(s, p, o) for s, p, o in MISSING if p == "memberOf" and (o, "employs", s) in MISSING]
+    assert both
+    for fact in both:
+        assert fact == max((other for other in found if other[0] == fact[0]), key=found.get)
+    assert np.median([found[fact] for fact in both]) > 0.5
+
+
 def test_one_seed_gives_one_model_whatever_the_order_of_the_file(recorded, tmp_path):
     shuffled = write_facts(RECORDED[::-1], tmp_path / "shuffled.nt")
     first, again, other = (
