@@ -77,6 +77,8 @@ class Recipe:
         rounds = int(np.clip(ENOUGH_EXAMPLES / drawn, 1, most_rounds)) if drawn else 1
         predictor = PredictorRecipe.of(graph, PREDICTOR * seconds / rounds)
         questions = EXAMPLES * seconds / rounds / (1.5e-3 + 2e-8 * entities)
+        # A round is wasted unless most of its held-out facts are asked for.
+        questions = max(questions, 1.5 * drawn * min(1, seconds / usual))
         return cls(
             rounds,
             predictor,
