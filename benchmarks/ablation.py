@@ -63,7 +63,7 @@ def variants(model: Model, examples: Examples, trial: Trial) -> Iterator[tuple[s
     deaf[[calibration.ENCODED, calibration.COSINE]] = 0
     yield "MPQE's score", replace(model, row_weights=deaf)
     with patch.object(retrieval, "candidates", lambda *_: np.empty(0, np.int64)):
-        yield "MPQE altogether", replace(model, row_weights=deaf)
+        yield "MPQE's score and candidates", replace(model, row_weights=deaf)
 
 
 def figures(referee: judge.Judge, work: Path, count: int) -> list[str]:
@@ -93,7 +93,7 @@ def main(dataset: Path, seed: int, count: int, work: Path) -> None:
     print("| without | link | positive | deep | gap | Brier skill |")
     for name, variant in variants(model, examples, trial):
         with patch.object(archive, "load", return_value=variant):
-            print("", name, *figures(referee, work, count), "", sep=" | ", flush=True)
+            print("|", " | ".join([name, *figures(referee, work, count)]), "|", flush=True)
 
 
 if __name__ == "__main__":
