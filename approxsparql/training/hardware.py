@@ -30,3 +30,14 @@ def reproducible() -> Iterator[None]:
         raise TrainingError("the GPU ran out of memory. Try --device cpu") from error
     finally:
         torch.set_deterministic_debug_mode(before)
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """For many small operations, where waking a second thread costs more than it saves."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

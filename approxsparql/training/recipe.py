@@ -23,7 +23,7 @@ SECONDS_BY_FACTS = {
 # Shares of the time.
 PREDICTOR, ENCODER, RULES, EXAMPLES = 0.32, 0.24, 0.03, 0.15
 CLASSIFIER, ROWS, REFIT = 0.07, 0.04, 0.15
-ENOUGH_EXAMPLES, MOST_ROUNDS = 15_000, 6  # a classifier fitted on a few facts is too sure of itself
+ENOUGH_EXAMPLES, MOST_ROUNDS = 14_000, 6  # a classifier fitted on a few facts is too sure of itself
 MOST_QUESTIONS = 40_000
 FEWEST_EPOCHS = 10  # a narrower predictor beats one that is trained for less
 

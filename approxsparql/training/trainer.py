@@ -6,6 +6,7 @@ import numpy as np
 from pyoxigraph import Quad
 
 from approxsparql.inference.calibration import ROW_FEATURES
+from approxsparql.inference.threads import one_thread
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.evidence import Evidence
 from approxsparql.model.facts import FactModel
@@ -21,7 +22,7 @@ from approxsparql.training.constant_rules import mine_constant_rules
 from approxsparql.training.cosine import fit_cosine
 from approxsparql.training.encoder import EncoderTrainer
 from approxsparql.training.examples import Examples, sample_examples
-from approxsparql.training.hardware import choose_device, reproducible
+from approxsparql.training.hardware import choose_device, one_torch_thread, reproducible
 from approxsparql.training.holdout import Holdout, Trial, set_aside
 from approxsparql.training.options import Options
 from approxsparql.training.path_rules import mine_path_rules
@@ -109,9 +110,12 @@ class _Training:
         examples, relations = Examples.joined(found), self.kept.relation_count
         facts = fit_facts(examples, relations // 2, self.holdout.parts[0], self.rng)
         gaps = fit_gaps(examples, relations, self.rng)
-        classifier = self.progress.run("Calibrating", 0.9 * CLASSIFIER, facts)
-        return classifier, self.progress.run("Calibrating", 0.1 * CLASSIFIER, gaps)
+        with one_torch_thread():
+            classifier = self.progress.run("Calibrating", 0.9 * CLASSIFIER, facts)
+            return classifier, self.progress.run("Calibrating", 0.1 * CLASSIFIER, gaps)
 
+    @one_torch_thread()
+    @one_thread()
     def _examples(
         self, holdout: Holdout, predictor: PredictorTrainer, rules: PathRules
     ) -> list[Examples]:
