@@ -1,7 +1,7 @@
 """What a model learned, and what it left out."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from approxsparql.model.vocabulary import local_name
 
@@ -10,6 +10,7 @@ ROUGH_SCORES = (
     "trust their order more than their size"
 )
 MOST_NAMED = 6
+DEFAULT_GRAPH = "default"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class TrainingReport:
     device: str
     seconds: float
     remarks: list[str]
+    # Those that were read: bare IRIs, or "default". Before format 3 there was no choice.
+    graphs: list[str] = field(default_factory=lambda: [DEFAULT_GRAPH])
 
     @property
     def rough(self) -> bool:
@@ -43,6 +46,7 @@ class TrainingReport:
             f"supposing that {self.missing_rate:.0%} of the true facts are missing"
         )
         rows = {
+            "Graphs": "" if self.graphs == [DEFAULT_GRAPH] else ", ".join(self.graphs),
             "Entities": f"{self.entities:,}",
             "Links": _listing(self.links),
             "Categories": _listing(self.categories),

@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyoxigraph as ox
 
 from approxsparql.errors import TrainingError
+from approxsparql.model.report import DEFAULT_GRAPH
 from approxsparql.model.vocabulary import Vocabulary
 from approxsparql.scoring.arrays import Ints
 from approxsparql.storage import Snapshot
 
+Graph = ox.NamedNode | ox.DefaultGraph
 Pairs = list[tuple[str, str]]  # subjects and objects, in N-Triples spelling
 
 USES_PER_CATEGORY = 3  # on average
@@ -32,15 +35,24 @@ class Survey:
     categories: dict[str, int]
     plain: dict[str, int]
     revision: int
+    graphs: list[str]  # as in `TrainingReport`
 
 
-def survey(snapshot: Snapshot) -> Survey:
-    store = snapshot.store
-    links, literals = _pairs_by_predicate(store)
+def survey(snapshot: Snapshot, graphs: Sequence[Graph] = (ox.DefaultGraph(),)) -> Survey:
+    """Of the merge of these graphs."""
+    store, graphs = snapshot.store, list(dict.fromkeys(graphs))
+    if not graphs:
+        raise TrainingError("name at least one graph to train on")
+    for graph in graphs:
+        if _is_empty(store, graph):
+            raise TrainingError(_why_not(store, graph))
+    links, literals = _pairs_by_predicate(store, graphs)
     categories = {p: pairs for p, pairs in literals.items() if _are_categories(p, pairs)}
     plain = {p: pairs for p, pairs in sorted(literals.items()) if p not in categories}
     if not links and not categories:
-        raise TrainingError(_why_nothing_to_learn(store, has_values=bool(plain)))
+        raise TrainingError(
+            "nothing to learn from: the graph has only plain values, and no links between entities"
+        )
 
     learned = {p: links.get(p, []) + categories.get(p, []) for p in sorted({*links, *categories})}
     linked = {term for pairs in learned.values() for pair in pairs for term in pair}
@@ -58,6 +70,7 @@ def survey(snapshot: Snapshot) -> Survey:
         _sizes(categories),
         _sizes(plain),
         snapshot.revision,
+        [graph.value if isinstance(graph, ox.NamedNode) else DEFAULT_GRAPH for graph in graphs],
     )
 
 
@@ -65,11 +78,14 @@ def _sizes(pairs_by_predicate: dict[str, Pairs]) -> dict[str, int]:
     return {predicate: len(pairs) for predicate, pairs in pairs_by_predicate.items()}
 
 
-def _pairs_by_predicate(store: ox.Store) -> tuple[dict[str, Pairs], dict[str, Pairs]]:
+def _pairs_by_predicate(
+    store: ox.Store, graphs: Sequence[Graph]
+) -> tuple[dict[str, Pairs], dict[str, Pairs]]:
     """Those with an entity as the object, and the rest. A dump spares an object for each term."""
-    dump = store.dump(format=ox.RdfFormat.N_TRIPLES, from_graph=ox.DefaultGraph()) or b""
+    dumps = (store.dump(format=ox.RdfFormat.N_TRIPLES, from_graph=graph) or b"" for graph in graphs)
+    lines = b"".join(dumps).decode().split(" .\n")[:-1]
     links, literals = defaultdict[str, Pairs](list), defaultdict[str, Pairs](list)
-    for line in dump.decode().split(" .\n")[:-1]:
+    for line in dict.fromkeys(lines):
         subject, predicate, value = line.split(" ", 2)
         (literals if value.startswith(('"', "<<")) else links)[predicate].append((subject, value))
     return links, literals
@@ -87,15 +103,20 @@ def _are_categories(predicate: str, pairs: Pairs) -> bool:
     )
 
 
-def _why_nothing_to_learn(store: ox.Store, has_values: bool) -> str:
-    if has_values:
-        return (
-            "nothing to learn from: the graph has only plain values, and no links between entities"
-        )
-    if graphs := sorted(map(str, store.named_graphs())):
-        listed = ", ".join(graphs[:10]) + (f" and {len(graphs) - 10} more" if graphs[10:] else "")
-        return (
-            f"the default graph is empty, and training does not read the named graphs: {listed}. "
-            "Load the files with `load --graph default`, which merges those into it"
-        )
-    return "the graph is empty: load some data first"
+def _is_empty(store: ox.Store, graph: Graph | ox.BlankNode) -> bool:
+    return next(store.quads_for_pattern(None, None, None, graph), None) is None
+
+
+def _why_not(store: ox.Store, empty: Graph) -> str:
+    named = sorted(str(graph) for graph in store.named_graphs() if not _is_empty(store, graph))
+    filled = [DEFAULT_GRAPH] * (not _is_empty(store, ox.DefaultGraph())) + named
+    if not filled:
+        return "the graph is empty: load some data first"
+    listed = ", ".join(filled[:10]) + (f" and {len(filled) - 10} more" if filled[10:] else "")
+    if isinstance(empty, ox.NamedNode):
+        return f"the graph {empty} is empty or does not exist. The graphs are: {listed}"
+    return (
+        f"the default graph is empty, and the data is in named graphs: {listed}. "
+        "Choose among them with `train --graph IRI`, or load the files with "
+        "`load --graph default`, which merges them into it"
+    )

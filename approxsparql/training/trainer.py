@@ -166,4 +166,5 @@ class _Training:
             device=self.device.type,
             seconds=self.progress.seconds,
             remarks=self.notices,
+            graphs=survey.graphs,
         )

@@ -1,4 +1,5 @@
 import pytest
+from pyoxigraph import DefaultGraph, NamedNode
 
 import approxsparql
 from approxsparql.errors import TrainingError
@@ -8,6 +9,14 @@ from approxsparql.training.survey import survey
 HEAD = "@prefix : <urn:x:> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .\n"
 
 
+def surveyed(tmp_path, content, *graphs):
+    (tmp_path / "g.trig").write_text(HEAD + content)
+    storage = Storage(None)
+    storage.write(RdfFiles([tmp_path / "g.trig"]))
+    with storage.reading() as snapshot:
+        return survey(snapshot, *graphs)
+
+
 def test_predicates_are_sorted_by_their_values(tmp_path):
     people = (
         f':p{n} :knows [] ; :eyes "{"blue" if n % 2 else "brown"}" ; :active {str(n < 5).lower()} ;'
@@ -15,11 +24,7 @@ def test_predicates_are_sorted_by_their_values(tmp_path):
         f' :motto "Line .\\nand motto {n}" .\n'
         for n in range(12)
     )
-    (tmp_path / "g.ttl").write_text(HEAD + "".join(people))
-    storage = Storage(None)
-    storage.write(RdfFiles([tmp_path / "g.ttl"]))
-    with storage.reading() as snapshot:
-        found = survey(snapshot)
+    found = surveyed(tmp_path, "".join(people))
 
     def names(counts):
         return {predicate[len("<urn:x:") : -1] for predicate in counts}
@@ -35,7 +40,7 @@ def test_predicates_are_sorted_by_their_values(tmp_path):
     [
         ("", "the graph is empty"),
         (':a :name "A" .', "only plain values"),
-        (":g { :a :p :b }", r"<urn:x:g>.*load --graph default"),
+        (":g { :a :p :b }", r"<urn:x:g>.*train --graph.*load --graph default"),
     ],
 )
 def test_a_graph_with_nothing_to_learn_says_why(tmp_path, content, message):
@@ -44,3 +49,16 @@ def test_a_graph_with_nothing_to_learn_says_why(tmp_path, content, message):
     database.load(tmp_path / "g.trig")
     with pytest.raises(TrainingError, match=message):
         database.train()
+
+
+def test_only_the_chosen_graphs_are_read_and_a_triple_in_two_counts_once(tmp_path):
+    content = ":a :p :b . :g { :a :p :b, :c } :staged { :a :p :d }"
+    found = surveyed(tmp_path, content, [DefaultGraph(), NamedNode("urn:x:g")])
+    assert found.vocabulary.entities == ["<urn:x:a>", "<urn:x:b>", "<urn:x:c>"]
+    assert found.links == {"<urn:x:p>": 2}
+    assert found.graphs == ["default", "urn:x:g"]
+
+
+def test_an_unknown_graph_is_refused_with_those_there_are(tmp_path):
+    with pytest.raises(TrainingError, match=r"<urn:x:typo> is empty.*: default, <urn:x:g>$"):
+        surveyed(tmp_path, ":a :p :b . :g { :a :p :c }", [DefaultGraph(), NamedNode("urn:x:typo")])
