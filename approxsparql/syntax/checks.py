@@ -1,18 +1,28 @@
 """The rules of the language that a grammar can't express."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pyoxigraph import BlankNode, Variable
 
 from approxsparql.syntax.diagnostics import Mistake
 from approxsparql.syntax.limits import check_chain
-from approxsparql.syntax.scope import grouping_variables, in_scope, is_grouped, walk
+from approxsparql.syntax.scope import (
+    children,
+    grouping_variables,
+    in_scope,
+    is_grouped,
+    mentioned,
+    walk,
+)
 from approxsparql.syntax.tree import (
     Aggregate,
     Approx,
+    Atom,
     Bind,
     Filter,
     Group,
+    Lateral,
+    Node,
     Part,
     Projection,
     Query,
@@ -27,7 +37,7 @@ def check_query(query: Query) -> None:
     """Raise a Mistake for the first rule that the query breaks."""
     used_labels: set[BlankNode] = set()
     for node in walk(query):
-        if isinstance(node, Term):
+        if isinstance(node, Atom):
             continue
         check_chain(node)
         match node:
@@ -75,9 +85,10 @@ def _check_projections(query: Query) -> None:
 def _check_grouped(projection: Projection, available: set[Variable]) -> None:
     parts = projection.expression.parts if projection.expression else (projection.variable,)
     for part in parts:
-        if isinstance(part, Variable) and part not in available:
-            reason = f"{part} must be in GROUP BY, or within an aggregate such as SAMPLE({part})"
-            raise Mistake(reason, projection.position)
+        for name in mentioned(part) if isinstance(part, Term) else ():
+            if name not in available:
+                reason = f"{name} must be in GROUP BY, or within an aggregate such as"
+                raise Mistake(f"{reason} SAMPLE({name})", projection.position)
 
 
 def _check_no_aggregate(parts: Iterable[Part], place: str) -> None:
@@ -87,14 +98,39 @@ def _check_no_aggregate(parts: Iterable[Part], place: str) -> None:
 
 
 def _check_binds(group: Group) -> None:
-    if not any(isinstance(element, Bind) for element in group.elements):
+    if not any(isinstance(element, Bind | Lateral) for element in group.elements):
         return
     bound: set[Variable] = set()
     for element in group.elements:
         if isinstance(element, Bind) and element.variable in bound:
             reason = f"BIND needs a new variable, but {element.variable} is already in use"
             raise Mistake(reason, element.position)
+        if isinstance(element, Lateral):
+            for variable in filter(bound.__contains__, _assigned(element)):
+                reason = f"{variable} is bound before LATERAL, and can't be assigned within it"
+                raise Mistake(reason, element.position)
         bound.update(in_scope(element))
+
+
+def _assigned(node: Node) -> Iterator[Variable]:
+    """The variables that get a value from AS, VALUES, SCORE or WHY, and not from a match."""
+    match node:
+        case Bind() | Values():
+            yield from in_scope(node)
+        case Approx(group, options):
+            yield from filter(None, (options.score, options.why))
+            yield from _assigned(group)
+        case Query(form=Select(projections)):
+            inner = [key.alias for key in node.group_by if key.alias]
+            inner += _assigned(node.where)
+            inner += node.values.variables if node.values else ()
+            inner += (column.variable for column in projections or () if column.expression)
+            yield from filter(in_scope(node).__contains__, inner)
+        case Filter():
+            pass
+        case _:
+            for child in children(node):
+                yield from _assigned(child)
 
 
 def _check_blank_labels(group: Group, used: set[BlankNode]) -> None:
@@ -102,7 +138,7 @@ def _check_blank_labels(group: Group, used: set[BlankNode]) -> None:
     in_this_run: set[BlankNode] = set()
     for element in group.elements:
         if isinstance(element, Triple):
-            for term in (element.subject, element.object):
+            for term in walk(element):
                 if isinstance(term, BlankNode) and term not in in_this_run:
                     if term in used:
                         reason = f"{term} is used in two basic graph patterns; make it a variable"

@@ -15,23 +15,34 @@ _UPDATE_KEYWORDS = frozenset(
 )
 
 _TERM = {"VARIABLE", "IRI", "PREFIXED_NAME", "STRING", "NUMBER", "SIGNED_NUMBER", "TRUE", "FALSE"}
-_NODE = _TERM | {"BLANK_NODE_LABEL", "OPEN_BRACKET", "OPEN_PARENTHESIS"}
+_ATOM = _TERM | {"BLANK_NODE_LABEL", "OPEN_BRACKET", "OPEN_TRIPLE_TERM"}
+_NODE = _ATOM | {"OPEN_PARENTHESIS", "OPEN_REIFIED"}
 _PATH = {"IRI", "PREFIXED_NAME", "A", "BANG", "CARET", "OPEN_PARENTHESIS"}
 _CALL = {
-    *("NULLARY", "UNARY", "BINARY", "VARIADIC", "IF", "BOUND", "BNODE", "REGEX", "SUBSTR"),
+    *("NULLARY", "UNARY", "BINARY", "TERNARY", "VARIADIC", "BOUND", "BNODE", "REGEX", "SUBSTR"),
     *("REPLACE", "NOT", "EXISTS", "COUNT", "SET_FUNCTION", "GROUP_CONCAT", "IRI", "PREFIXED_NAME"),
 }
-_KEYWORD_PATTERN = {"OPTIONAL", "MINUS", "GRAPH", "SERVICE", "FILTER", "BIND", "VALUES", "APPROX"}
+_KEYWORD_PATTERN = {
+    *("OPTIONAL", "MINUS", "LATERAL", "GRAPH", "SERVICE", "FILTER", "BIND", "VALUES", "APPROX")
+}
 
 # Where all of a set's terminals may come next, its phrase stands for them. Wider sets come first.
 _PHRASES: tuple[tuple[str, Set[str]], ...] = (
-    ("an expression", _TERM | _CALL | {"OPEN_PARENTHESIS", "BANG", "PLUS", "DASH"}),
+    (
+        "an expression",
+        _TERM | _CALL | {"OPEN_PARENTHESIS", "OPEN_TRIPLE_TERM", "BANG", "PLUS", "DASH"},
+    ),
+    ("an expression", _TERM | _CALL | {"OPEN_PARENTHESIS", "OPEN_TRIPLE_TERM"}),
     ("an operator", {"OR", "AND", "STAR", "SLASH", "PLUS", "DASH", "SIGNED_NUMBER"}),
     ("a comparison", {"EQUAL", "NOT_EQUAL", "LESS", "MORETHAN", "AT_LEAST", "IN", "NOT"}),
     ("a triple pattern", _NODE | _KEYWORD_PATTERN | {"LBRACE"}),
     ("a variable, an IRI or a literal", _NODE),
+    ("a variable, an IRI or a literal", _ATOM | {"OPEN_REIFIED"}),
+    ("a variable, an IRI or a literal", _ATOM),
     ("a predicate", _PATH | {"VARIABLE"}),
     ("a predicate", _PATH - {"CARET"}),
+    ("a predicate", {"VARIABLE", "IRI", "PREFIXED_NAME", "A"}),
+    ("a predicate", {"IRI", "PREFIXED_NAME", "A"}),
     ("a function call", _CALL),
     ("a keyword such as FILTER", _KEYWORD_PATTERN),
     ("a literal", _TERM - {"VARIABLE", "IRI", "PREFIXED_NAME"}),
@@ -39,6 +50,7 @@ _PHRASES: tuple[tuple[str, Set[str]], ...] = (
     ("an IRI in angle brackets", {"IRI"}),
     ("a prefix such as 'ex:'", {"PREFIXED_NAME"}),
     ("a variable", {"VARIABLE"}),
+    ("a blank node", {"BLANK_NODE_LABEL", "OPEN_BRACKET"}),
     ("a string", {"STRING"}),
     ("a number", {"NUMBER", "SIGNED_NUMBER"}),
     ("a whole number", {"INTEGER"}),
@@ -46,10 +58,12 @@ _PHRASES: tuple[tuple[str, Set[str]], ...] = (
 )
 
 # These could prolong the term before the error, which is seldom what the writer left out.
-_SUFFIXES = frozenset({"LANGUAGE_TAG", "DATATYPE_MARK"})
+_SUFFIXES = frozenset({"LANGUAGE_TAG", "DATATYPE_MARK", "TILDE", "OPEN_ANNOTATION"})
 _PATH_SUFFIXES = frozenset({"QUESTION_MARK", "STAR", "PLUS", "SLASH", "VBAR"})
 
-_NEXT_WORD = re.compile(r"""<[^\s<>]*>|"[^"\n]*"|'[^'\n]*'|[?$@]?[\w:]+(?:[-.][\w:]+)*|.""", re.S)
+_NEXT_WORD = re.compile(
+    r"""<<\(?|<[^\s<>]*>|"[^"\n]*"|'[^'\n]*'|[?$@]?[\w:]+(?:[-.][\w:]+)*|.""", re.S
+)
 
 
 class Mistake(Exception):
@@ -94,13 +108,17 @@ def unexpected(text: str, offset: int | None, acceptable: Set[str], grammar: Lar
 def _hint(word: str, rest: str, acceptable: Set[str]) -> str:
     if word in ('"', "'") and "STRING" in acceptable:
         return "; this string is never closed"
+    if word == "<<" and "OPEN_TRIPLE_TERM" in acceptable:
+        return "; here a triple is written <<( … )>>"
+    if word.startswith("<<"):
+        return ""
     if word.startswith("<") and "LESS" in acceptable:
         return "; that reads as an IRI, so put a space after '<' to compare"
     if word.startswith("<") and "IRI" in acceptable:
         return """; an IRI ends with '>', and holds no space and none of <"{}|^`"""
     if word.isidentifier() and rest.startswith("("):
         if "UNARY" in acceptable:
-            return "; SPARQL 1.1 has no function of that name"
+            return "; SPARQL has no function of that name"
         if "REDUCED" in acceptable or {"VARIABLE", "OPEN_PARENTHESIS", "WHERE"} <= acceptable:
             return f"; a computed column is written ({word}(…) AS ?name)"
     return ""

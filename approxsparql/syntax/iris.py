@@ -7,6 +7,7 @@ _XSD = "http://www.w3.org/2001/XMLSchema#"
 
 RDF_FIRST = NamedNode(_RDF + "first")
 RDF_NIL = NamedNode(_RDF + "nil")
+RDF_REIFIES = NamedNode(_RDF + "reifies")
 RDF_REST = NamedNode(_RDF + "rest")
 RDF_TYPE = NamedNode(_RDF + "type")
 

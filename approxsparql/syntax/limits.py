@@ -20,7 +20,7 @@ MAX_NESTING = 64
 # To Oxigraph a chain is as deep as it is long: it survives 2,000 BINDs in a row, but not 4,000.
 MAX_CHAIN = 2000
 
-_OPERATORS = frozenset({"||", "&&", "+", "-", "*", "/"})
+_OPERATORS = frozenset({"||", "&&", "+", "-", "*", "/", "!"})
 
 
 def check_chain(node: Node) -> None:

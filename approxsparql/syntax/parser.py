@@ -12,13 +12,16 @@ from approxsparql.syntax.loader import shared_parser
 from approxsparql.syntax.names import Names
 from approxsparql.syntax.tree import Query
 
-_NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+_NESTING = {
+    **dict.fromkeys(("(", "[", "{", "<<", "<<(", "{|"), 1),
+    **dict.fromkeys((")", "]", "}", ">>", ")>>", "|}"), -1),
+}
 
 
 def parse_query(
     text: str, base_iri: str | None = None, prefixes: Mapping[str, str] | None = None
 ) -> Query:
-    """Parse a SPARQL 1.1 query, which may use APPROX, or raise a QuerySyntaxError.
+    """Parse a SPARQL query, which may use APPROX, or raise a QuerySyntaxError.
 
     `base_iri` and `prefixes` count as declared before the text.
     """

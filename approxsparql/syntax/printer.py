@@ -25,6 +25,7 @@ from approxsparql.syntax.tree import (
     Group,
     GroupKey,
     Inverse,
+    Lateral,
     Minus,
     NegatedSet,
     Node,
@@ -41,6 +42,7 @@ from approxsparql.syntax.tree import (
     SubSelect,
     Term,
     Triple,
+    TripleTerm,
     Union,
     Values,
 )
@@ -73,12 +75,10 @@ class _Printer:
 
     def text(self, node: Node) -> str:
         match node:
-            case NamedNode() | Variable() | Literal() | BlankNode():
+            case NamedNode() | Variable() | Literal() | BlankNode() | TripleTerm():
                 return self._term(node)
-            case Triple(subject, predicate, object_):
-                shorthand = self._prefixes is not None and predicate == iris.RDF_TYPE
-                verb = "a" if shorthand else self.text(predicate)
-                return f"{self._term(subject)} {verb} {self._term(object_)}"
+            case Triple():
+                return self._triple(node)
             case Group((SubSelect() as only,)):
                 return self.text(only)
             case Group(elements):
@@ -89,6 +89,8 @@ class _Printer:
                 return f"OPTIONAL {self.text(group)}"
             case Minus(group):
                 return f"MINUS {self.text(group)}"
+            case Lateral(group):
+                return f"LATERAL {self.text(group)}"
             case Graph(name, group):
                 return f"GRAPH {self._term(name)} {self.text(group)}"
             case Service(name, group, silent):
@@ -219,9 +221,16 @@ class _Printer:
         needs_brackets = _TIGHTNESS[type(path)] <= _TIGHTNESS[type(outer)]
         return f"({self.text(path)})" if needs_brackets else self.text(path)
 
+    def _triple(self, triple: Triple | TripleTerm) -> str:
+        shorthand = self._prefixes is not None and triple.predicate == iris.RDF_TYPE
+        verb = "a" if shorthand else self.text(triple.predicate)
+        return f"{self._term(triple.subject)} {verb} {self._term(triple.object)}"
+
     def _term(self, term: Term) -> str:
         if isinstance(term, Literal):
             return self._literal(term)
+        if isinstance(term, TripleTerm):
+            return f"<<( {self._triple(term)} )>>"
         if self._prefixes and isinstance(term, NamedNode):
             iri = term.value
             for prefix, namespace in self._prefixes.items():

@@ -9,6 +9,7 @@ from approxsparql.syntax.tree import (
     Aggregate,
     Alternative,
     Approx,
+    Atom,
     Bind,
     Construct,
     Describe,
@@ -21,6 +22,7 @@ from approxsparql.syntax.tree import (
     Group,
     GroupKey,
     Inverse,
+    Lateral,
     Minus,
     NegatedSet,
     Node,
@@ -33,8 +35,8 @@ from approxsparql.syntax.tree import (
     Sequence,
     Service,
     SubSelect,
-    Term,
     Triple,
+    TripleTerm,
     Union,
     Values,
 )
@@ -42,16 +44,16 @@ from approxsparql.syntax.tree import (
 
 def children(node: Node) -> tuple[Node, ...]:
     """The nodes directly beneath, terms included, in the order that they are written."""
-    if isinstance(node, Term):
+    if isinstance(node, Atom):
         return ()
     match node:
-        case Triple():
+        case Triple() | TripleTerm():
             return node.subject, node.predicate, node.object
         case Group(nodes) | Union(nodes) | Construct(nodes):
             return nodes
         case Expression(parts) | Aggregate(parts=parts):
             return tuple(part for part in parts if not isinstance(part, str))
-        case Optional(group) | Minus(group) | Exists(group):
+        case Optional(group) | Minus(group) | Lateral(group) | Exists(group):
             return (group,)
         case Filter(expression) | OrderKey(expression):
             return (expression,)
@@ -105,9 +107,9 @@ def in_scope(node: Node) -> tuple[Variable, ...]:
     The `?score` of a group without SCORE is left out: where it goes is decided in planning.
     """
     match node:
-        case Triple() | Variable():
+        case Triple() | TripleTerm() | Variable():
             return mentioned(node)
-        case Group() | Union() | Optional() | Graph() | Service() | SubSelect():
+        case Group() | Union() | Optional() | Lateral() | Graph() | Service() | SubSelect():
             return _merged(map(in_scope, children(node)))
         case Bind():
             return (node.variable,)
@@ -125,9 +127,9 @@ def in_scope(node: Node) -> tuple[Variable, ...]:
 def certain(node: Node) -> tuple[Variable, ...]:
     """Variables that every solution binds. It may miss some, but never names a wrong one."""
     match node:
-        case Triple() | Variable():
+        case Triple() | TripleTerm() | Variable():
             return mentioned(node)
-        case Group() | Graph() | SubSelect():
+        case Group() | Lateral() | Graph() | SubSelect():
             return _merged(map(certain, children(node)))
         case Service(group=group, silent=False):
             return certain(group)

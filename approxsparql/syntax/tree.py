@@ -1,7 +1,8 @@
 """The syntax tree of a query. It is immutable, and prints back to SPARQL.
 
-IRIs are resolved, and the abbreviations `;`, `,`, `[ ]` and `( )` are expanded to plain triples.
-Positions take no part in comparisons: two spellings of one query give equal trees.
+IRIs are resolved, and the abbreviations `;`, `,`, `[ ]`, `( )`, `<< >>`, `~` and `{| |}` are
+expanded to plain triples. Positions take no part in comparisons: two spellings of one query give
+equal trees.
 """
 
 from __future__ import annotations
@@ -17,7 +18,21 @@ from approxsparql.errors import Position
 
 APPROX_NAMESPACE = "urn:approxsparql:"
 
-Term: TypeAlias = NamedNode | Literal | BlankNode | Variable
+
+# Terms
+
+
+@dataclass(frozen=True)
+class TripleTerm:
+    """`<<( subject predicate object )>>`"""
+
+    subject: Term
+    predicate: NamedNode | Variable
+    object: Term
+
+
+Atom: TypeAlias = NamedNode | Literal | BlankNode | Variable
+Term: TypeAlias = Atom | TripleTerm
 
 
 # Property paths
@@ -143,6 +158,14 @@ class Minus:
 
 
 @dataclass(frozen=True)
+class Lateral:
+    """`LATERAL { group }`, which is evaluated once for each solution of what stands before it."""
+
+    group: Group
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
 class Graph:
     name: NamedNode | Variable
     group: Group
@@ -175,7 +198,7 @@ class Values:
     """An inline table, in which `None` is UNDEF."""
 
     variables: tuple[Variable, ...]
-    rows: tuple[tuple[NamedNode | Literal | None, ...], ...]
+    rows: tuple[tuple[NamedNode | Literal | TripleTerm | None, ...], ...]
     position: Position | None = field(default=None, compare=False)
 
 
@@ -214,6 +237,7 @@ Element: TypeAlias = (
     | Union
     | Optional
     | Minus
+    | Lateral
     | Graph
     | Service
     | Filter

@@ -31,7 +31,7 @@ def test_of_a_long_line_only_the_part_around_the_caret_is_shown():
 @pytest.mark.parametrize(
     ("marked", "reason"),
     [
-        ("▸", "PREFIX or SELECT, but the query ends here"),
+        ("▸", "SELECT or VERSION, but the query ends here"),
         ("ASK { ?s ?p ?o▸ \n", "but the query ends here"),
         ("ASK { ?s ▸}", "expected a predicate, but found '}'"),
         ("ASK { ?s ?p ?o ▸?a ?b ?c }", "expected ',', '.', ';'"),
@@ -67,6 +67,16 @@ def test_of_a_long_line_only_the_part_around_the_caret_is_shown():
         ("ASK { FILTER(▸COUNT(*) > 1) }", "use HAVING"),
         ("SELECT (SUM(▸COUNT(*)) AS ?n) {}", "in another aggregate"),
         ("ASK { _:a ?p ?o APPROX { ▸_:a ?p ?o } }", "_:a is used in two basic graph patterns"),
+        ("VERSION ▸'''1.2''' ASK {}", "a version is a short string"),
+        ("ASK { ?s ?p 'a'▸@en--up }", "ltr or rtl, not up"),
+        ("ASK { ?s a+ ?o ▸{| ?p 1 |} }", "a property path can't be reified or annotated"),
+        ("ASK { BIND(▸<< ?s ?p ?o >> AS ?t) }", "here a triple is written <<( … )>>"),
+        ("ASK { VALUES ?t { <<( ▸?s a 1 )>> } }", "expected an IRI, but found '?s'"),
+        ("ASK { ?s ?p <<( _:a a 1 )>> {} ▸_:a ?p ?o }", "_:a is used in two"),
+        ("SELECT (<<( ?s a ?o )>> AS ▸?t) {} GROUP BY ?s", "?o must be in GROUP BY"),
+        ("ASK { ?s ?p ?o ▸LATERAL { {} UNION { BIND(1 AS ?o) } } }", "?o is bound before LATERAL"),
+        ("ASK { ?s ?p ?o ▸LATERAL { SELECT (1 AS ?o) {} } }", "?o is bound before LATERAL"),
+        ("ASK { ?s ?p ?o ▸LATERAL APPROX SCORE ?o {} }", "?o is bound before LATERAL"),
         ("ASK APPROX ▸?s ?p ?o", "expected '{', METHOD, MIN, SCORE, TOP or WHY"),
         ("ASK APPROX TOP ▸-1 {}", "expected a whole number or ALL"),
         ("ASK APPROX TOP 1 PER ▸{}", "expected a variable,"),
@@ -92,11 +102,13 @@ def test_a_bad_base_iri_is_blamed_on_the_argument():
 
 def test_whatever_is_expected_is_put_in_few_plain_words():
     words = """
-        BASE <urn:> PREFIX : <urn:> SELECT DISTINCT ?s ( GROUP_CONCAT ( DISTINCT ?o ; SEPARATOR =
-        ',' ) AS ?all ) FROM NAMED :g WHERE { ?s ^ :p / ! ( a | ^ :q ) * [ ?p ( 1 'a' ^^ :t ) ] ,
-        _:b ; . APPROX TOP 1 PER ?s MIN 0.5 SCORE ?v METHOD MPQE { } UNION { } VALUES ( ?a ) { (
-        UNDEF ) } SERVICE SILENT :s { } FILTER ( - ?a * 2 NOT IN ( :f ( 1 ) ) || NOT EXISTS { } )
-        } GROUP BY ?s HAVING BOUND ( ?s ) ORDER BY DESC ( ?s ) LIMIT 1 OFFSET 1
+        VERSION '1.2' BASE <urn:> PREFIX : <urn:> SELECT DISTINCT ?s ( GROUP_CONCAT ( DISTINCT ?o
+        ; SEPARATOR = ',' ) AS ?all ) FROM NAMED :g WHERE { ?s ^ :p / ! ( a | ^ :q ) * [ ?p ( 1
+        'a' ^^ :t ) ] , _:b ; . APPROX TOP 1 PER ?s MIN 0.5 SCORE ?v METHOD MPQE { } UNION { }
+        VALUES ( ?a ) { ( UNDEF ) } SERVICE SILENT :s { } FILTER ( - ?a * 2 NOT IN ( :f ( 1 ) ) ||
+        NOT EXISTS { } ) << ?s a <<( [ ] ?p 1 )>> ~ _:r >> ?p ?o ~ {| ?p ?o |} LATERAL { VALUES ?t
+        { <<( :s a 1 )>> } BIND ( <<( ?s a ?o )>> AS ?u ) } } GROUP BY ?s HAVING BOUND ( ?s )
+        ORDER BY DESC ( ?s ) LIMIT 1 OFFSET 1
     """
     tokens = words.split()
     for count in range(len(tokens) + 1):

@@ -1,14 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from pyoxigraph import Literal, NamedNode, Store, Variable
+from pyoxigraph import BaseDirection, Literal, NamedNode, Store, Variable
 
 from approxsparql.errors import Position, QuerySyntaxError
 from approxsparql.syntax.limits import MAX_CHAIN, MAX_NESTING
 from approxsparql.syntax.parser import parse_query
 from approxsparql.syntax.printer import to_sparql
 from approxsparql.syntax.scope import certain, mentioned
-from approxsparql.syntax.tree import Exists, Expression, Group, Repeat
+from approxsparql.syntax.tree import Exists, Expression, Group, Repeat, TripleTerm
 
 P = NamedNode("urn:p")
 
@@ -28,6 +28,8 @@ def elements(pattern, prologue="PREFIX : <urn:>"):
         ("''''a''b\n'''", Literal("'a''b\n")),
         ('""', Literal("")),
         ("'a'@EN-gb", Literal("a", language="en-gb")),
+        ("'a'@ar--rtl", Literal("a", language="ar", direction=BaseDirection.RTL)),
+        ("<<(?s :p 1)>>", TripleTerm(Variable("s"), P, Literal(1))),
         ("-1.", Literal(-1)),
         ("TRUE", Literal(True)),
         ("( # empty\n )", NamedNode("http://www.w3.org/1999/02/22-rdf-syntax-ns#nil")),
@@ -49,6 +51,24 @@ def test_terms(written, term):
 def test_the_longest_token_decides_between_a_path_and_an_object(written, predicate, object_):
     (triple,) = elements(f"?s {written}")
     assert (triple.predicate, str(triple.object)) == (predicate, object_)
+
+
+@pytest.mark.parametrize(
+    ("written", "expanded"),
+    [
+        ("<< ?s :p ?o ~ ?r >> :q 1", "?r rdf:reifies <<( ?s :p ?o )>> . ?r :q 1"),
+        ("?s :p ?o ~ ?r {| :q 1 |}", "?r :q 1 . ?r rdf:reifies <<( ?s :p ?o )>> . ?s :p ?o"),
+        ("?o ^:p ?s ~ ?r", "?r rdf:reifies <<( ?s :p ?o )>> . ?o ^:p ?s"),
+    ],
+)
+def test_reifiers_are_expanded_to_triples(written, expanded):
+    prologue = "PREFIX : <urn:> PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>"
+    assert elements(written, prologue) == elements(expanded, prologue)
+
+
+def test_only_an_annotation_right_after_a_reifier_is_about_it():
+    first, second, *_ = elements("?s :p ?o ~ ?r {| :q 1 |} {| :q 2 |}")
+    assert first.subject == Variable("r") != second.subject
 
 
 @pytest.mark.parametrize("written", ["NOT EXISTS {}", "(NOT EXISTS {})", "((not exists {}))"])
@@ -106,8 +126,9 @@ def test_threads_keep_their_prefixes_apart():
         lambda n: "ASK {" + "?x ?x ?x FILTER EXISTS {" * (n - 1) + "}" * n,
         lambda n: "ASK { FILTER(" + "STR(" * (n - 2) + "?x" + ")" * (n - 1) + "}",
         lambda n: "ASK { ?x " + "^(" * (n - 1) + "a" + ")*" * (n - 1) + " ?x }",
+        lambda n: "ASK { ?x a " + "<<( ?x a " * (n - 1) + "?x" + ")>>" * (n - 1) + "}",
     ],
-    ids=["groups", "sub-selects", "exists", "calls", "paths"],
+    ids=["groups", "sub-selects", "exists", "calls", "paths", "triple terms"],
 )
 def test_nesting_works_up_to_the_limit_and_is_refused_beyond(nested):
     query = parse_query(nested(MAX_NESTING))
@@ -125,6 +146,7 @@ def test_nesting_works_up_to_the_limit_and_is_refused_beyond(nested):
         ("ASK { %s }", "FILTER(?x)"),
         ("ASK { %s {} }", "{} UNION"),
         ("ASK { FILTER(%s ?x) }", "?x ||"),
+        ("ASK { FILTER(%s ?x) }", "!"),
         ("ASK { ?s %s a ?o }", "a/"),
     ],
 )

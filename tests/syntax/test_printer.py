@@ -13,6 +13,7 @@ DATA = """
 :a :p :b, :c, :d ; :q :b, :c ; :list (:b :c), (:c :d), (:d :b) .
 :b :p :a, :c, :d ; :q :a, :d .
 :c :p :a, :b ; :q :b, :c, :d .
+:a :p :b ~ :r {| :q :c, :d |} .
 """
 
 
@@ -35,6 +36,8 @@ def store():
         "OPTIONAL { SELECT DISTINCT ?x WHERE { } ORDER BY DESC(?x) ?y (?x + 1) LIMIT 0 OFFSET 0 }",
         'SELECT (GROUP_CONCAT(DISTINCT ?x; SEPARATOR="") AS ?y) WHERE { } HAVING (COUNT(*) > 1)',
         "VALUES (?x ?y) { (UNDEF :a) } VALUES () { () } VALUES (?x) { }",
+        '?s :p <<( _:a a <<( ?s ?p "a"@ar--rtl )>> )>> . VALUES (?x) { (<<( :a :p 1 )>>) }',
+        "LATERAL { FILTER(!!ISTRIPLE(<<( ?s :p 1 )>>)) }",
         "APPROX TOP 0 PER ?x MIN 0.0 SCORE ?s WHY ?w METHOD MPQE { }",
     ],
 )
@@ -55,6 +58,12 @@ def test_a_pattern_in_the_printer_s_own_style_prints_as_written(pattern):
         "SELECT (-9223372036854775808 AS ?a) ('-9223372036854775808'^^xsd:integer AS ?b) {}",
         "BASE <http://example.org/x/> SELECT (IRI('../y') AS ?a) (<../z> AS ?b) {}",
         r"SELECT ('\\u0041 \u0000 \" \r' AS ?a) {}",
+        "SELECT * { ?o ^:p ?s ~ ?r {| :q ?a, ?b |} }",
+        "SELECT * { <<?s?p?o~?r>> :q ?a }",
+        "SELECT (?a<<urn:b> AS ?x) (?a<<<(:a :p -1)>> AS ?y) (<<(:a :p -1)>> AS ?z) {}",
+        "SELECT * { ?a :q ?b LATERAL { SELECT ?b ?c { ?b :p ?c } ORDER BY ?c LIMIT 1 } }",
+        "SELECT * { ?a :q ?b LATERAL { SELECT ?c { BIND(1 AS ?b) BIND(?b AS ?c) } } }",
+        "SELECT (ADJUST('2020-01-01Z'^^xsd:date, 'PT1H'^^xsd:dayTimeDuration) AS ?a) {}",
         "SELECT (COUNT(DISTINCT ?o) AS ?o) { ?s ?p ?o }",
     ],
 )
@@ -66,7 +75,7 @@ def test_the_printed_query_gives_the_same_rows_in_the_same_order(store, text):
 
 def test_construct_where_may_hold_blank_nodes(store):
     query = parse_query("CONSTRUCT WHERE { [] :q ?o }", prefixes=PREFIXES)
-    assert len(list(store.query(to_sparql(query)))) == 7
+    assert len(list(store.query(to_sparql(query)))) == 9
 
 
 def test_a_shortened_query_declares_the_prefixes_that_it_uses():

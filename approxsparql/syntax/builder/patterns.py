@@ -14,15 +14,17 @@ from approxsparql.syntax.tree import (
     Filter,
     Graph,
     Group,
+    Lateral,
     Minus,
     Optional,
     Service,
     Triple,
+    TripleTerm,
     Union,
     Values,
 )
 
-Cell: TypeAlias = NamedNode | Literal | None
+Cell: TypeAlias = NamedNode | Literal | TripleTerm | None
 
 
 @v_args(inline=True)
@@ -41,6 +43,9 @@ class PatternRules(Rules):
 
     def minus(self, keyword: Token, group: Group) -> Minus:
         return Minus(group, position_of(keyword))
+
+    def lateral(self, keyword: Token, group: Group) -> Lateral:
+        return Lateral(group, position_of(keyword))
 
     def graph(self, keyword: Token, name: Written[NamedNode | Variable], group: Group) -> Graph:
         return Graph(name.value, group, position_of(keyword))

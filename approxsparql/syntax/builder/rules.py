@@ -23,7 +23,7 @@ class Rules(Transformer[Token, Query]):
 
 @dataclass(slots=True)
 class Written(Generic[T_co]):
-    """A value, the token that it starts at, and the triples nested in it by `[ ]` or `( )`."""
+    """A value, the token that it starts at, and the triples that are nested in it."""
 
     value: T_co
     start: Token

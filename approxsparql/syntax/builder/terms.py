@@ -1,14 +1,16 @@
 """Tokens to RDF terms, and the declarations that give names their meaning."""
 
 from lark import Token, v_args
-from pyoxigraph import BlankNode, Literal, NamedNode, Variable
+from pyoxigraph import BaseDirection, BlankNode, Literal, NamedNode, Variable
 
 from approxsparql.syntax import iris
 from approxsparql.syntax.builder.rules import Rules, Written, query_names
 from approxsparql.syntax.diagnostics import Mistake, position_of
 from approxsparql.syntax.escapes import iri_content, string_content
+from approxsparql.syntax.tree import Term, TripleTerm
 
 _LARGEST_COUNT = 2**63 - 1
+_DIRECTIONS = {"": None, "ltr": BaseDirection.LTR, "rtl": BaseDirection.RTL}
 
 
 def numeric_literal(text: str) -> Literal:
@@ -27,6 +29,11 @@ class TermRules(Rules):
         if local:
             raise Mistake(f"a prefix ends at its colon: write '{prefix}:'", position_of(name))
         query_names.get().prefixes[prefix] = self.iri(iri).value.value
+
+    def version_declaration(self, version: Token) -> None:
+        """As in Oxigraph, the version restricts nothing."""
+        if version.startswith(('"""', "'''")):
+            raise Mistake('a version is a short string, such as "1.2"', position_of(version))
 
     def iri(self, token: Token) -> Written[NamedNode]:
         try:
@@ -61,12 +68,25 @@ class TermRules(Rules):
     def anonymous_node(self, bracket: Token) -> Written[BlankNode]:
         return Written(query_names.get().fresh_blank_node(), bracket)
 
+    def triple_term(
+        self,
+        bracket: Token,
+        subject: Written[Term],
+        predicate: Written[NamedNode | Variable],
+        object_: Written[Term],
+    ) -> Written[TripleTerm]:
+        return Written(TripleTerm(subject.value, predicate.value, object_.value), bracket)
+
     def string(self, token: Token) -> Written[Literal]:
         return Written(Literal(string_content(token)), token)
 
     def language_string(self, token: Token, tag: Token) -> Written[Literal]:
+        language, _, written = tag[1:].partition("--")
+        if written not in _DIRECTIONS:
+            raise Mistake(f"a base direction is ltr or rtl, not {written}", position_of(tag))
+        text, direction = string_content(token), _DIRECTIONS[written]
         try:
-            return Written(Literal(string_content(token), language=tag[1:]), token)
+            return Written(Literal(text, language=language, direction=direction), token)
         except ValueError as error:
             raise Mistake(f"{tag} is not a valid language tag: {error}", position_of(tag)) from None
 
