@@ -19,8 +19,11 @@ from approxsparql.syntax.tree import (
     Approx,
     Atom,
     Bind,
+    Expression,
     Filter,
+    Graph,
     Group,
+    GroupKey,
     Lateral,
     Node,
     Part,
@@ -58,6 +61,7 @@ def check_query(query: Query) -> None:
                 _check_columns(node)
             case Approx():
                 _check_outputs(node)
+                _check_per(node, query)
 
 
 def _check_projections(query: Query) -> None:
@@ -166,3 +170,22 @@ def _check_outputs(approx: Approx) -> None:
             raise Mistake(reason, approx.position)
         if variable is not None:
             bound.add(variable)
+
+
+def _check_per(approx: Approx, root: Node) -> None:
+    """Whether a binding from outside the group reaches it is for planning to say."""
+    for variable in approx.options.per:
+        if not any(variable in _bound_by(node) for node in walk(root)):
+            reason = f"PER lists {variable}, which nothing binds, within the group or outside it"
+            raise Mistake(reason, approx.position)
+
+
+def _bound_by(node: Node) -> tuple[Node | None, ...]:
+    match node:
+        case Triple() | Bind() | Values():
+            return in_scope(node)
+        case Graph(name) | GroupKey(alias=name) | Projection(name, Expression()):
+            return (name,)
+        case Approx(options=options):
+            return options.score, options.why
+    return ()

@@ -20,7 +20,20 @@ MAX_NESTING = 64
 # To Oxigraph a chain is as deep as it is long: it survives 2,000 BINDs in a row, but not 4,000.
 MAX_CHAIN = 2000
 
+_LARGEST_COUNT = 2**63 - 1
+
 _OPERATORS = frozenset({"||", "&&", "+", "-", "*", "/", "!"})
+
+
+def whole_number(text: str) -> int:
+    """The value of a LIMIT, an OFFSET or a TOP, or else a ValueError."""
+    if not (text.isascii() and text.isdigit()):
+        raise ValueError(f"{text!r} is not a whole number")
+    digits = text.lstrip("0") or "0"
+    # int() itself refuses thousands of digits.
+    if len(digits) > len(str(_LARGEST_COUNT)) or int(digits) > _LARGEST_COUNT:
+        raise ValueError(f"this number may be at most {_LARGEST_COUNT}")
+    return int(digits)
 
 
 def check_chain(node: Node) -> None:

@@ -62,6 +62,36 @@ def test_approx_among_triples_is_an_element_of_their_group(separator):
     assert query.where.elements == (*PATTERN.elements, Approx(PATTERN), *PATTERN.elements)
 
 
+@pytest.mark.parametrize(
+    ("service", "options"),
+    [
+        ("<urn:approxsparql:approx>", ""),
+        ("SILENT approx:approx", ""),
+        (r"approx:approx\?top\=all", "TOP ALL"),
+        ("<urn:approxsparql:approx?top=5&score=v>", "TOP 5 SCORE ?v"),
+        ("<urn:approxsparql:approx?per=s,p&top=2&per=o,s>", "TOP 2 PER ?s ?p ?o"),
+        ("<urn:approxsparql:approx?MIN=1e-3&why=%3Fw&method=mpqe>", "MIN .001 WHY ?w METHOD MPQE"),
+    ],
+)
+def test_the_service_spelling_gives_the_same_tree(service, options):
+    query = parse_query(f"ASK {{ SERVICE {service} {{ ?s ?p ?o }} }}")
+    assert query == parse_query(f"ASK {{ APPROX {options} {{ ?s ?p ?o }} }}")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "ASK { ?x a ?s %s }",
+        "ASK { ?x a ?s OPTIONAL %s }",
+        "ASK { GRAPH ?x %s }",
+        "ASK { %s } VALUES ?x { 1 }",
+    ],
+)
+def test_per_may_list_a_variable_from_outside_the_group(query):
+    approx = Approx(PATTERN, ApproxOptions(top=1, per=(Variable("x"),)))
+    assert approx in walk(parse_query(query % "APPROX TOP 1 PER ?x { ?s ?p ?o }"))
+
+
 def test_construct_where_approx_takes_its_template_from_the_pattern():
     assert parse_query("CONSTRUCT WHERE APPROX MIN 0.1 { ?s ?p ?o }") == parse_query(
         "CONSTRUCT { ?s ?p ?o } WHERE APPROX MIN 0.1 { ?s ?p ?o }"

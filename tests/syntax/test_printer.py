@@ -38,7 +38,7 @@ def store():
         "VALUES (?x ?y) { (UNDEF :a) } VALUES () { () } VALUES (?x) { }",
         '?s :p <<( _:a a <<( ?s ?p "a"@ar--rtl )>> )>> . VALUES (?x) { (<<( :a :p 1 )>>) }',
         "LATERAL { FILTER(!!ISTRIPLE(<<( ?s :p 1 )>>)) }",
-        "APPROX TOP 0 PER ?x MIN 0.0 SCORE ?s WHY ?w METHOD MPQE { }",
+        "APPROX TOP 0 PER ?x MIN 0.0 SCORE ?s WHY ?w METHOD MPQE { ?x a :C }",
     ],
 )
 def test_a_pattern_in_the_printer_s_own_style_prints_as_written(pattern):

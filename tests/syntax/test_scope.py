@@ -27,7 +27,7 @@ def letters(variables):
         ("BIND(<<( ?a a ?b )>> AS ?c)", "abc", "c", ""),
         ("?a a ?b LATERAL { ?b a ?c OPTIONAL { ?c a ?d } }", "abcd", "abcd", "abc"),
         ("APPROX { ?a a ?b }", "ab", "ab", "ab"),
-        ("APPROX TOP 1 PER ?p SCORE ?s WHY ?w { ?a a ?b }", "pswab", "absw", "abs"),
+        ("APPROX TOP 1 PER ?b SCORE ?s WHY ?w { ?a a ?b }", "bswa", "absw", "abs"),
         ("SELECT ?b ?z (?a AS ?c) { ?a a ?b }", "bzc", "bzc", "b"),
         ("SELECT * { ?a a ?b FILTER(?c) } VALUES ?d { 1 }", "abd", "abd", "abd"),
         ("SELECT ?a (MAX(?b) AS ?b) { ?a a ?b } GROUP BY ?a", "ab", "ab", "a"),

@@ -5,9 +5,11 @@ from typing import TypeAlias
 from lark import Token, v_args
 from pyoxigraph import Literal, NamedNode, Variable
 
+from approxsparql.syntax import service_spelling
 from approxsparql.syntax.builder.rules import Rules, Written
 from approxsparql.syntax.diagnostics import Mistake, position_of
 from approxsparql.syntax.tree import (
+    Approx,
     Bind,
     Element,
     Expression,
@@ -56,7 +58,12 @@ class PatternRules(Rules):
         silent: Token | None,
         name: Written[NamedNode | Variable],
         group: Group,
-    ) -> Service:
+    ) -> Service | Approx:
+        if isinstance(name.value, NamedNode) and service_spelling.is_reserved(name.value):
+            try:
+                return Approx(group, service_spelling.options_in(name.value), position_of(keyword))
+            except ValueError as error:
+                raise Mistake(str(error), name.position) from None
         return Service(name.value, group, silent is not None, position_of(keyword))
 
     def filter(self, keyword: Token, expression: Expression) -> Filter:

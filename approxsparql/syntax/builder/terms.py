@@ -7,9 +7,9 @@ from approxsparql.syntax import iris
 from approxsparql.syntax.builder.rules import Rules, Written, query_names
 from approxsparql.syntax.diagnostics import Mistake, position_of
 from approxsparql.syntax.escapes import iri_content, string_content
+from approxsparql.syntax.limits import whole_number
 from approxsparql.syntax.tree import Term, TripleTerm
 
-_LARGEST_COUNT = 2**63 - 1
 _DIRECTIONS = {"": None, "ltr": BaseDirection.LTR, "rtl": BaseDirection.RTL}
 
 
@@ -100,8 +100,7 @@ class TermRules(Rules):
         return Written(Literal(token.lower(), datatype=iris.XSD_BOOLEAN), token)
 
     def count(self, token: Token) -> int:
-        digits = token.lstrip("0") or "0"
-        # int() itself refuses thousands of digits.
-        if len(digits) > len(str(_LARGEST_COUNT)) or int(digits) > _LARGEST_COUNT:
-            raise Mistake(f"this number may be at most {_LARGEST_COUNT}", position_of(token))
-        return int(digits)
+        try:
+            return whole_number(token)
+        except ValueError as error:
+            raise Mistake(str(error), position_of(token)) from None
