@@ -10,6 +10,7 @@ from approxsparql.errors import Position, QuerySyntaxError
 _EXCERPT_WIDTH = 100
 _MOST_ALTERNATIVES = 7
 
+_QUERY_KEYWORDS = frozenset({"ASK", "CONSTRUCT", "DESCRIBE", "SELECT"})
 _UPDATE_KEYWORDS = frozenset(
     {"ADD", "CLEAR", "COPY", "CREATE", "DELETE", "DROP", "INSERT", "LOAD", "MOVE", "WITH"}
 )
@@ -36,6 +37,7 @@ _PHRASES: tuple[tuple[str, Set[str]], ...] = (
     ("an operator", {"OR", "AND", "STAR", "SLASH", "PLUS", "DASH", "SIGNED_NUMBER"}),
     ("a comparison", {"EQUAL", "NOT_EQUAL", "LESS", "MORETHAN", "AT_LEAST", "IN", "NOT"}),
     ("a triple pattern", _NODE | _KEYWORD_PATTERN | {"LBRACE"}),
+    ("a triple", _NODE | {"GRAPH"}),
     ("a variable, an IRI or a literal", _NODE),
     ("a variable, an IRI or a literal", _ATOM | {"OPEN_REIFIED"}),
     ("a variable, an IRI or a literal", _ATOM),
@@ -54,7 +56,8 @@ _PHRASES: tuple[tuple[str, Set[str]], ...] = (
     ("a string", {"STRING"}),
     ("a number", {"NUMBER", "SIGNED_NUMBER"}),
     ("a whole number", {"INTEGER"}),
-    ("the end of the query", {"$END"}),
+    ("an operation such as INSERT or DELETE", _UPDATE_KEYWORDS),
+    ("the end of the text", {"$END"}),
 )
 
 # These could prolong the term before the error, which is seldom what the writer left out.
@@ -88,18 +91,23 @@ def position_at(text: str, offset: int) -> Position:
     return Position(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
 
 
-def unexpected(text: str, offset: int | None, acceptable: Set[str], grammar: Lark) -> Mistake:
+def unexpected(
+    unit: str, text: str, offset: int | None, acceptable: Set[str], grammar: Lark
+) -> Mistake:
     """Explain why parsing stopped at `offset`, or at the end of the text."""
     expected = _in_words(acceptable, grammar)
     if offset is None:
         end = position_at(text, len(text.rstrip()))
-        return Mistake(f"expected {expected}, but the query ends here", end)
+        return Mistake(f"expected {expected}, but the {unit} ends here", end)
 
     position = position_at(text, offset)
     word = match.group() if (match := _NEXT_WORD.match(text, offset)) else ""
     if "ASK" in acceptable and word.upper() in _UPDATE_KEYWORDS:
         reason = f"{word.upper()} starts an update, but a query is needed here"
         return Mistake(f"{reason}: SELECT, CONSTRUCT, ASK or DESCRIBE", position)
+    if "LOAD" in acceptable and word.upper() in _QUERY_KEYWORDS:
+        reason = f"{word.upper()} starts a query, but an update is needed here"
+        return Mistake(f"{reason}: INSERT, DELETE, LOAD, CLEAR or the like", position)
     found = repr(word if len(word) <= 40 else word[:40] + "…")
     hint = _hint(word, text[offset + len(word) :], acceptable)
     return Mistake(f"expected {expected}, but found {found}{hint}", position)
@@ -116,6 +124,8 @@ def _hint(word: str, rest: str, acceptable: Set[str]) -> str:
         return "; that reads as an IRI, so put a space after '<' to compare"
     if word.startswith("<") and "IRI" in acceptable:
         return """; an IRI ends with '>', and holds no space and none of <"{}|^`"""
+    if word.upper() in _UPDATE_KEYWORDS and acceptable == {"SEMICOLON", "$END"}:
+        return "; operations are separated by ';'"
     if word.isidentifier() and rest.startswith("("):
         if "UNARY" in acceptable:
             return "; SPARQL has no function of that name"

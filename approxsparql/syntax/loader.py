@@ -6,33 +6,37 @@ import hashlib
 import sys
 import tempfile
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import lark
 import platformdirs
 
 from approxsparql.syntax.builder import TreeBuilder
 
+Unit: TypeAlias = Literal["query", "update"]
+
 _PACKAGE = Path(__file__).parent.parent
 _GRAMMAR = Path("grammar", "approxsparql.lark")
 
 
 @functools.cache
-def shared_parser() -> lark.Lark:
+def shared_parser(unit: Unit) -> lark.Lark:
     # Lark saves a pickle, so it must not lie where another user could write it.
-    return load_parser(platformdirs.user_cache_path("approxsparql", appauthor=False) / "grammar")
+    cache = platformdirs.user_cache_path("approxsparql", appauthor=False)
+    return load_parser(unit, cache / "grammar")
 
 
-def load_parser(cache_folder: Path) -> lark.Lark:
+def load_parser(unit: Unit, cache_folder: Path) -> lark.Lark:
     """A cache that is missing, damaged or unwritable costs time, and nothing else."""
     grammar = _grammar_text()
-    identity = f"{grammar}{lark.__version__}{sys.version_info[:2]}"
+    identity = f"{unit}{grammar}{lark.__version__}{sys.version_info[:2]}"
     cache = cache_folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.pickle"
     # A damaged pickle may raise anything.
     with contextlib.suppress(Exception), cache.open("rb") as file:
         return lark.Lark.load(file)
 
     parser = lark.Lark(
-        grammar, start="query_unit", parser="lalr", lexer="contextual", transformer=TreeBuilder()
+        grammar, start=f"{unit}_unit", parser="lalr", lexer="contextual", transformer=TreeBuilder()
     )
     with contextlib.suppress(OSError):
         _save(parser, cache)

@@ -28,7 +28,7 @@ class Names:
         if colon and not any(delimiter in scheme for delimiter in "/?#"):
             return _absolute(reference)
         if self.base is None:
-            raise ValueError(f"<{reference}> is a relative IRI, and the query has no BASE")
+            raise ValueError(f"<{reference}> is a relative IRI, and no BASE is declared")
         return _relative(reference, self.base)
 
     def expand(self, prefixed_name: str) -> NamedNode:

@@ -1,6 +1,7 @@
-"""Query text to a checked syntax tree."""
+"""The text of a query or an update to a checked syntax tree."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from lark import UnexpectedCharacters, UnexpectedToken
 
@@ -8,9 +9,12 @@ from approxsparql.syntax.builder.rules import query_names
 from approxsparql.syntax.checks import check_query
 from approxsparql.syntax.diagnostics import Mistake, position_at, position_of, unexpected
 from approxsparql.syntax.limits import MAX_NESTING
-from approxsparql.syntax.loader import shared_parser
+from approxsparql.syntax.loader import Unit, shared_parser
 from approxsparql.syntax.names import Names
-from approxsparql.syntax.tree import Query
+from approxsparql.syntax.tree import Query, Update
+from approxsparql.syntax.update_checks import check_update
+
+_Tree = TypeVar("_Tree", Query, Update)
 
 _NESTING = {
     **dict.fromkeys(("(", "[", "{", "<<", "<<(", "{|"), 1),
@@ -25,14 +29,31 @@ def parse_query(
 
     `base_iri` and `prefixes` count as declared before the text.
     """
+    return _checked_tree("query", check_query, text, base_iri, prefixes or {})
+
+
+def parse_update(
+    text: str, base_iri: str | None = None, prefixes: Mapping[str, str] | None = None
+) -> Update:
+    """Parse a SPARQL update, whose WHERE clauses may use APPROX, as `parse_query` does a query."""
+    return _checked_tree("update", check_update, text, base_iri, prefixes or {})
+
+
+def _checked_tree(
+    unit: Unit,
+    check: Callable[[_Tree], None],
+    text: str,
+    base_iri: str | None,
+    prefixes: Mapping[str, str],
+) -> _Tree:
     text = text.removeprefix("\N{BYTE ORDER MARK}")
     try:
         _check_encoding(text)
-        query = _parse(text, _initial_names(text, base_iri, prefixes or {}))
-        check_query(query)
+        tree: _Tree = _parse(unit, text, _initial_names(unit, text, base_iri, prefixes))
+        check(tree)
     except Mistake as mistake:
         raise mistake.shown_in(text) from None
-    return query
+    return tree
 
 
 def _check_encoding(text: str) -> None:
@@ -43,15 +64,17 @@ def _check_encoding(text: str) -> None:
         raise Mistake("this is not valid Unicode", position_at(text, error.start)) from None
 
 
-def _initial_names(text: str, base_iri: str | None, prefixes: Mapping[str, str]) -> Names:
+def _initial_names(
+    unit: Unit, text: str, base_iri: str | None, prefixes: Mapping[str, str]
+) -> Names:
     try:
         return Names(text, base_iri, prefixes)
     except ValueError as error:
-        raise Mistake(f"in the base IRI or prefixes given with the query, {error}", None) from None
+        raise Mistake(f"in the base IRI or prefixes given with the {unit}, {error}", None) from None
 
 
-def _parse(text: str, names: Names) -> Query:
-    grammar = shared_parser()
+def _parse(unit: Unit, text: str, names: Names) -> Any:
+    grammar = shared_parser(unit)
     parser = grammar.parse_interactive(text)
     outer_names = query_names.set(names)
     try:
@@ -61,12 +84,11 @@ def _parse(text: str, names: Names) -> Query:
             if depth > MAX_NESTING:
                 reason = f"brackets may be nested at most {MAX_NESTING} deep"
                 raise Mistake(reason, position_of(token))
-        query: Query = parser.feed_eof()  # type: ignore[no-untyped-call]
+        return parser.feed_eof()  # type: ignore[no-untyped-call]
     except (UnexpectedCharacters, UnexpectedToken) as error:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         offset = None if at_end else error.pos_in_stream
         acceptable = parser.accepts()  # type: ignore[no-untyped-call]
-        raise unexpected(text, offset, acceptable, grammar) from None
+        raise unexpected(unit, text, offset, acceptable, grammar) from None
     finally:
         query_names.reset(outer_names)
-    return query

@@ -14,19 +14,27 @@ from approxsparql.syntax.tree import (
     ApproxOptions,
     Ask,
     Bind,
+    Clear,
     Construct,
+    Create,
+    DeleteData,
     Describe,
+    Drop,
     Exists,
     Expression,
     Filter,
     From,
     Function,
     Graph,
+    Graphs,
     Group,
     GroupKey,
+    InsertData,
     Inverse,
     Lateral,
+    Load,
     Minus,
+    Modify,
     NegatedSet,
     Node,
     Optional,
@@ -34,6 +42,7 @@ from approxsparql.syntax.tree import (
     Part,
     Path,
     Projection,
+    Quads,
     Query,
     Repeat,
     Select,
@@ -41,9 +50,11 @@ from approxsparql.syntax.tree import (
     Service,
     SubSelect,
     Term,
+    Transfer,
     Triple,
     TripleTerm,
     Union,
+    Update,
     Values,
 )
 
@@ -63,7 +74,7 @@ _TIGHTNESS = {Alternative: 1, Sequence: 2, Inverse: 3, Repeat: 4, NegatedSet: 5,
 def to_sparql(node: Node, prefixes: Mapping[str, str] | None = None) -> str:
     """Print any node. IRIs are written in full, unless `prefixes` is given to shorten them.
 
-    A whole query declares the prefixes that it uses, so its text always stands alone.
+    A whole query or update declares the prefixes that it uses, so its text always stands alone.
     """
     return _Printer(prefixes).text(node)
 
@@ -131,7 +142,7 @@ class _Printer:
 
             case Query():
                 clauses = list(self._clauses(node))  # first, to learn which prefixes are used
-                return " ".join([*self._prologue(node), *clauses])
+                return " ".join([*self._prologue(node.base), *clauses])
             case Select(projections, modifier):
                 columns = "*" if projections is None else self._joined(" ", projections)
                 return f"SELECT {modifier} {columns}" if modifier else f"SELECT {columns}"
@@ -152,14 +163,36 @@ class _Printer:
                 return f"({self.text(expression)} AS {alias})"
             case OrderKey(expression):
                 return f"DESC({self.text(expression)})"
+
+            case Update():
+                return self._update(node)
+            case Quads(graph, triples):
+                if graph is None:
+                    return self._joined(" . ", triples)
+                return f"GRAPH {self._term(graph)} {self._braces(triples)}"
+            case InsertData(quads):
+                return f"INSERT DATA {self._braces(quads)}"
+            case DeleteData(quads):
+                return f"DELETE DATA {self._braces(quads)}"
+            case Modify():
+                return " ".join(self._modify(node))
+            case Load(source, target, silent):
+                into = "" if target == "DEFAULT" else f" INTO {self._graphs(target)}"
+                return f"LOAD {'SILENT ' * silent}{self._term(source)}{into}"
+            case Create(graphs, silent) | Clear(graphs, silent) | Drop(graphs, silent):
+                return f"{type(node).__name__.upper()} {'SILENT ' * silent}{self._graphs(graphs)}"
+            case Transfer(verb, origin, target, silent):
+                return (
+                    f"{verb} {'SILENT ' * silent}{self._graphs(origin)} TO {self._graphs(target)}"
+                )
         assert_never(node)
 
     def _joined(self, separator: str, nodes: Iterable[Node]) -> str:
         return separator.join(map(self.text, nodes))
 
-    def _prologue(self, query: Query) -> Iterator[str]:
-        if query.base is not None:
-            yield f"BASE <{query.base}>"
+    def _prologue(self, base: str | None) -> Iterator[str]:
+        if base is not None:
+            yield f"BASE <{base}>"
         for prefix, namespace in self._used_prefixes.items():
             yield f"PREFIX {prefix}: <{namespace}>"
 
@@ -180,6 +213,32 @@ class _Printer:
             yield f"OFFSET {query.offset}"
         if query.values is not None:
             yield self._values(query.values)
+
+    def _update(self, update: Update) -> str:
+        """The first base goes to the top: Oxigraph takes no declaration further down."""
+        bases = (step.base for step in update.operations if isinstance(step, Modify))
+        first_base = base = next(bases, None)
+        steps = []
+        for step in update.operations:
+            declaration = ""
+            if isinstance(step, Modify) and step.base != base:
+                base, declaration = step.base, f"BASE <{step.base}> "
+            steps.append(declaration + self.text(step))
+        return " ".join([*self._prologue(first_base), " ; ".join(steps)])
+
+    def _modify(self, modify: Modify) -> Iterator[str]:
+        if modify.with_graph is not None:
+            yield f"WITH {self._term(modify.with_graph)}"
+        if modify.delete:
+            yield f"DELETE {self._braces(modify.delete)}"
+        if modify.insert or not modify.delete:
+            yield f"INSERT {self._braces(modify.insert)}"
+        for clause in modify.using:
+            yield f"USING {'NAMED ' * clause.named}{self._term(clause.graph)}"
+        yield f"WHERE {self.text(modify.where)}"
+
+    def _graphs(self, graphs: Graphs) -> str:
+        return graphs if isinstance(graphs, str) else f"GRAPH {self._term(graphs)}"
 
     def _braces(self, elements: Iterable[Node]) -> str:
         words = ["{"]

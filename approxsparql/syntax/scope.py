@@ -11,8 +11,12 @@ from approxsparql.syntax.tree import (
     Approx,
     Atom,
     Bind,
+    Clear,
     Construct,
+    Create,
+    DeleteData,
     Describe,
+    Drop,
     Exists,
     Expression,
     Filter,
@@ -21,23 +25,29 @@ from approxsparql.syntax.tree import (
     Graph,
     Group,
     GroupKey,
+    InsertData,
     Inverse,
     Lateral,
+    Load,
     Minus,
+    Modify,
     NegatedSet,
     Node,
     Optional,
     OrderKey,
     Projection,
+    Quads,
     Query,
     Repeat,
     Select,
     Sequence,
     Service,
     SubSelect,
+    Transfer,
     Triple,
     TripleTerm,
     Union,
+    Update,
     Values,
 )
 
@@ -80,6 +90,16 @@ def children(node: Node) -> tuple[Node, ...]:
             return paths
         case Inverse(path) | Repeat(path):
             return (path,)
+        case Update(steps) | InsertData(steps) | DeleteData(steps):
+            return steps
+        case Quads(graph, triples):
+            return _present(graph, *triples)
+        case Modify():
+            return _present(node.with_graph, *node.delete, *node.insert, *node.using, node.where)
+        case Load(source, target) | Transfer(_, source, target):
+            return _present(source, target)
+        case Create(graphs) | Clear(graphs) | Drop(graphs):
+            return _present(graphs)
     return ()
 
 
@@ -180,8 +200,9 @@ def _certain_columns(query: Query) -> tuple[Variable, ...]:
     return tuple(variable for variable in in_scope(query) if variable in bound)
 
 
-def _present(*nodes: Node | None) -> tuple[Node, ...]:
-    return tuple(node for node in nodes if node is not None)
+def _present(*nodes: Node | str | None) -> tuple[Node, ...]:
+    """Without what is left out, and without keywords such as DEFAULT."""
+    return tuple(node for node in nodes if node is not None and not isinstance(node, str))
 
 
 def _merged(runs: Iterable[Iterable[Variable]]) -> tuple[Variable, ...]:

@@ -1,4 +1,4 @@
-"""The syntax tree of a query. It is immutable, and prints back to SPARQL.
+"""The syntax tree of a query or an update. It is immutable, and prints back to SPARQL.
 
 IRIs are resolved, and the abbreviations `;`, `,`, `[ ]`, `( )`, `<< >>`, `~` and `{| |}` are
 expanded to plain triples. Positions take no part in comparisons: two spellings of one query give
@@ -293,7 +293,7 @@ Form: TypeAlias = Select | Construct | Ask | Describe
 
 @dataclass(frozen=True)
 class From:
-    """`FROM graph` or `FROM NAMED graph`"""
+    """`FROM graph` or `FROM NAMED graph`; in an update, the same with USING"""
 
     graph: NamedNode
     named: bool = False
@@ -334,8 +334,106 @@ class Query:
     base: str | None = None
 
 
+# Updates
+
+
+@dataclass(frozen=True)
+class Quads:
+    """`GRAPH graph { triples }`, or without a graph just the triples"""
+
+    graph: NamedNode | Variable | None
+    triples: tuple[Triple, ...]
+
+
+Template: TypeAlias = tuple[Quads, ...]
+GraphOrDefault: TypeAlias = NamedNode | typing.Literal["DEFAULT"]
+Graphs: TypeAlias = GraphOrDefault | typing.Literal["NAMED", "ALL"]
+
+
+@dataclass(frozen=True)
+class InsertData:
+    quads: Template
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class DeleteData:
+    quads: Template
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Modify:
+    """`WITH with_graph DELETE { } INSERT { } USING using WHERE { }`
+
+    `DELETE WHERE` is given the clauses that it stands for. Each operation may have another `base`.
+    """
+
+    delete: Template
+    insert: Template
+    where: Group
+    using: tuple[From, ...] = ()
+    with_graph: NamedNode | None = None
+    base: str | None = None
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Load:
+    source: NamedNode
+    target: GraphOrDefault = "DEFAULT"
+    silent: bool = False
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Create:
+    graph: NamedNode
+    silent: bool = False
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Clear:
+    graphs: Graphs
+    silent: bool = False
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Drop:
+    graphs: Graphs
+    silent: bool = False
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """`verb source TO target`"""
+
+    verb: typing.Literal["ADD", "COPY", "MOVE"]
+    source: GraphOrDefault
+    target: GraphOrDefault
+    silent: bool = False
+    position: Position | None = field(default=None, compare=False)
+
+
+Operation: TypeAlias = InsertData | DeleteData | Modify | Load | Create | Clear | Drop | Transfer
+
+
+@dataclass(frozen=True)
+class Update:
+    """`operation ; operation`. `prefixes` serve only to abbreviate what is shown."""
+
+    operations: tuple[Operation, ...]
+    prefixes: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+
 Node: TypeAlias = (
-    Query
+    Update
+    | Operation
+    | Quads
+    | Query
     | Form
     | Projection
     | From

@@ -3,12 +3,12 @@ import re
 import pytest
 
 from approxsparql.errors import Position, QuerySyntaxError
-from approxsparql.syntax.parser import parse_query
+from approxsparql.syntax.parser import parse_query, parse_update
 
 
-def refusal(text, **arguments):
+def refusal(text, parse=parse_query, **arguments):
     with pytest.raises(QuerySyntaxError) as raised:
-        parse_query(text, **arguments)
+        parse(text, **arguments)
     return raised.value
 
 
@@ -45,7 +45,7 @@ def test_of_a_long_line_only_the_part_around_the_caret_is_shown():
         ("PREFIX ▸a:b <urn:> ASK {}", "write 'a:'"),
         ("ASK { ?s ▸ex:p ?o }", "the prefix 'ex:' is not declared"),
         ("ASK { ▸SERVICEm:x {} }", "SERVICEm:"),
-        ("ASK { ?s ▸<p> ?o }", "the query has no BASE"),
+        ("ASK { ?s ▸<p> ?o }", "no BASE is declared"),
         ("ASK { ?s ▸<urn:a b> ?o }", "holds no space"),
         ("ASK { ?s ▸<urn:%zz> ?o }", "<urn:%zz> is not a valid IRI"),
         (r"BASE <http://a/> ASK { ?s ▸<a\u003E> ?o }", "is not a valid IRI"),
@@ -103,30 +103,70 @@ def test_of_a_long_line_only_the_part_around_the_caret_is_shown():
     ],
 )
 def test_the_reason_and_its_position(marked, reason):
+    assert reason in reason_at_mark(marked, parse_query)
+
+
+@pytest.mark.parametrize(
+    ("marked", "reason"),
+    [
+        ("PREFIX : <urn:>\n▸select * {}", "SELECT starts a query, but an update is needed"),
+        ("▸UPSERT", "an operation such as INSERT or DELETE"),
+        ("INSERT DATA {▸", "but the update ends here"),
+        ("INSERT DATA {} ▸DELETE DATA {}", "operations are separated by ';'"),
+        ("INSERT { ?s a 1 }▸", "expected USING or WHERE"),
+        ("INSERT DATA { ▸<urn:s> a ?o }", "DATA can't hold the variable ?o"),
+        ("DELETE DATA { GRAPH ?g { ▸<urn:s> a 1 } }", "DATA can't hold the variable ?g"),
+        ("INSERT DATA { ▸1 a 1 }", "a subject must be an IRI or a blank node"),
+        ("INSERT DATA { ▸[] a <<( 1 a 1 )>> }", "a subject must be an IRI or a blank node"),
+        ("INSERT DATA { ▸[] a/a 1 }", "can't hold a property path"),
+        ("INSERT DATA { _:a a 1 }; INSERT DATA { ▸_:a a 2 }", "_:a is used in two INSERT DATA"),
+        ("DELETE WHERE { ▸?s a [] }", "a blank node in DELETE"),
+        ("DELETE { ▸?s a <<( _:b a 1 )>> } WHERE {}", "a blank node in DELETE"),
+        ("DELETE WHERE ▸APPROX { ?s a ?o }", "write DELETE { … } WHERE APPROX { … }"),
+        ("INSERT {} WHERE { ?s a ?o ▸BIND(1 AS ?o) }", "BIND needs a new variable"),
+    ],
+)
+def test_the_reason_and_its_position_in_an_update(marked, reason):
+    assert reason in reason_at_mark(marked, parse_update)
+
+
+def reason_at_mark(marked, parse):
     before, _, after = marked.partition("▸")
     lines = before.split("\n")
-    error = refusal(before + after)
-    assert reason in str(error).splitlines()[0]
+    error = refusal(before + after, parse)
     assert error.position == Position(len(lines), len(lines[-1]) + 1)
+    return str(error).splitlines()[0]
 
 
 def test_a_bad_base_iri_is_blamed_on_the_argument():
     assert "given with the query" in str(refusal("ASK {}", base_iri="no iri"))
 
 
-def test_whatever_is_expected_is_put_in_few_plain_words():
-    words = """
-        VERSION '1.2' BASE <urn:> PREFIX : <urn:> SELECT DISTINCT ?s ( GROUP_CONCAT ( DISTINCT ?o
-        ; SEPARATOR = ',' ) AS ?all ) FROM NAMED :g WHERE { ?s ^ :p / ! ( a | ^ :q ) * [ ?p ( 1
-        'a' ^^ :t ) ] , _:b ; . APPROX TOP 1 PER ?s MIN 0.5 SCORE ?v METHOD MPQE { } UNION { }
-        VALUES ( ?a ) { ( UNDEF ) } SERVICE SILENT :s { } FILTER ( - ?a * 2 NOT IN ( :f ( 1 ) ) ||
-        NOT EXISTS { } ) << ?s a <<( [ ] ?p 1 )>> ~ _:r >> ?p ?o ~ {| ?p ?o |} LATERAL { VALUES ?t
-        { <<( :s a 1 )>> } BIND ( <<( ?s a ?o )>> AS ?u ) } } GROUP BY ?s HAVING BOUND ( ?s )
-        ORDER BY DESC ( ?s ) LIMIT 1 OFFSET 1
-    """
+WORDS_OF_A_QUERY = """
+    VERSION '1.2' BASE <urn:> PREFIX : <urn:> SELECT DISTINCT ?s ( GROUP_CONCAT ( DISTINCT ?o
+    ; SEPARATOR = ',' ) AS ?all ) FROM NAMED :g WHERE { ?s ^ :p / ! ( a | ^ :q ) * [ ?p ( 1
+    'a' ^^ :t ) ] , _:b ; . APPROX TOP 1 PER ?s MIN 0.5 SCORE ?v METHOD MPQE { } UNION { }
+    VALUES ( ?a ) { ( UNDEF ) } SERVICE SILENT :s { } FILTER ( - ?a * 2 NOT IN ( :f ( 1 ) ) ||
+    NOT EXISTS { } ) << ?s a <<( [ ] ?p 1 )>> ~ _:r >> ?p ?o ~ {| ?p ?o |} LATERAL { VALUES ?t
+    { <<( :s a 1 )>> } BIND ( <<( ?s a ?o )>> AS ?u ) } } GROUP BY ?s HAVING BOUND ( ?s )
+    ORDER BY DESC ( ?s ) LIMIT 1 OFFSET 1
+"""
+WORDS_OF_AN_UPDATE = """
+    PREFIX : <urn:> INSERT DATA { :s :p 1 . GRAPH :g { :s :p 1 } } ; DELETE WHERE { } ; WITH :g
+    DELETE { } INSERT { } USING NAMED :g WHERE APPROX { } ; LOAD SILENT :d INTO GRAPH :g ; CLEAR ALL
+    ; DROP GRAPH :g ; CREATE GRAPH :g ; MOVE DEFAULT TO :g
+"""
+
+
+@pytest.mark.parametrize(
+    ("parse", "words"),
+    [(parse_query, WORDS_OF_A_QUERY), (parse_update, WORDS_OF_AN_UPDATE)],
+    ids=["query", "update"],
+)
+def test_whatever_is_expected_is_put_in_few_plain_words(parse, words):
     tokens = words.split()
     for count in range(len(tokens) + 1):
-        message = str(refusal(" ".join([*tokens[:count], "%"]))).splitlines()[0]
+        message = str(refusal(" ".join([*tokens[:count], "%"]), parse)).splitlines()[0]
         expected = re.search("expected (.*), but found '%'", message)[1]
         assert len(expected) < 120
         assert not re.search(r"[_\\$]|LPAR|BRACE|ANON|[A-Z]ARY", expected), message

@@ -6,7 +6,10 @@ from approxsparql.syntax.builder.patterns import PatternRules
 from approxsparql.syntax.builder.queries import QueryRules
 from approxsparql.syntax.builder.terms import TermRules
 from approxsparql.syntax.builder.triples import TripleRules
+from approxsparql.syntax.builder.updates import UpdateRules
 
 
-class TreeBuilder(QueryRules, ApproxRules, PatternRules, TripleRules, ExpressionRules, TermRules):
+class TreeBuilder(
+    QueryRules, UpdateRules, ApproxRules, PatternRules, TripleRules, ExpressionRules, TermRules
+):
     """It has no state, so all threads share one."""

@@ -8,7 +8,8 @@ from lark import Token, v_args
 from pyoxigraph import NamedNode, Variable
 
 from approxsparql.syntax.builder.rules import Rules, Written, query_names
-from approxsparql.syntax.diagnostics import Mistake, position_of
+from approxsparql.syntax.builder.triples import without_paths
+from approxsparql.syntax.diagnostics import position_of
 from approxsparql.syntax.tree import (
     Approx,
     ApproxOptions,
@@ -95,11 +96,7 @@ class QueryRules(Rules):
         return Construct(template)
 
     def template(self, *blocks: tuple[Triple, ...]) -> tuple[Triple, ...]:
-        triples = tuple(chain.from_iterable(blocks))
-        for triple in triples:
-            if not isinstance(triple.predicate, NamedNode | Variable):
-                raise Mistake("a CONSTRUCT template can't hold a property path", triple.position)
-        return triples
+        return without_paths(chain.from_iterable(blocks))
 
     def template_as_pattern(
         self, approx: Written[ApproxOptions] | None, template: tuple[Triple, ...]

@@ -9,7 +9,7 @@ from lark import Token, Transformer
 from approxsparql.errors import Position
 from approxsparql.syntax.diagnostics import position_of
 from approxsparql.syntax.names import Names
-from approxsparql.syntax.tree import Query, Triple
+from approxsparql.syntax.tree import Query, Triple, Update
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -17,7 +17,7 @@ T_co = TypeVar("T_co", covariant=True)
 query_names: ContextVar[Names] = ContextVar("query_names")
 
 
-class Rules(Transformer[Token, Query]):
+class Rules(Transformer[Token, Query | Update]):
     """Lark calls the methods as it reduces, and never runs the recursive `transform`."""
 
 

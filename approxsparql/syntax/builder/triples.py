@@ -5,7 +5,7 @@ depends on that, and so does the order of the rows.
 """
 
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lark import Token, v_args
@@ -118,6 +118,14 @@ class TripleRules(Rules):
 
     def negated_set(self, bang: Token, *members: Written[NamedNode | Inverse]) -> Written[Path]:
         return Written(NegatedSet(tuple(member.value for member in members)), bang)
+
+
+def without_paths(template: Iterable[Triple]) -> tuple[Triple, ...]:
+    triples = tuple(template)
+    for triple in triples:
+        if not isinstance(triple.predicate, NamedNode | Variable):
+            raise Mistake("a template or a DATA block can't hold a property path", triple.position)
+    return triples
 
 
 def _anonymous(start: Token) -> Written[Term]:
