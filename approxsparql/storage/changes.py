@@ -1,13 +1,38 @@
 """What a write really changes: Oxigraph does not say."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import chain, islice
+from typing import TypeAlias
 
-from pyoxigraph import Quad, Store
+from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, Store
 
 # A change of more quads than this is a bulk change: it is counted, but not listed.
 BULK_QUADS = 10_000
+
+GraphName: TypeAlias = NamedNode | BlankNode
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What a write is asked to do. Removals come first, and must empty the graphs to drop."""
+
+    added: Iterable[Quad] = ()
+    removed: Iterable[Quad] = ()
+    created: Collection[GraphName] = ()
+    dropped: Collection[GraphName] = ()
+    prefixes: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class NetEdit(Edit):
+    """An edit that asks only for what really changes. False if that is nothing."""
+
+    added: Collection[Quad] = ()
+    removed: Collection[Quad] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.created or self.dropped)
 
 
 @dataclass(frozen=True)
@@ -39,20 +64,49 @@ class Change:
         )
 
 
-def apply(
-    store: Store, added: Iterable[Quad], removed: Iterable[Quad]
-) -> tuple[Tally, Change | None]:
-    """Remove, then add, as a SPARQL update does. The change is None if it is a bulk one.
+def apply(store: Store, edit: Edit) -> tuple[Tally, Change | None]:
+    """Make the edit, and say what it did to the quads. The change is None if it is a bulk one.
 
     This is not atomic: the caller keeps readers away from the store until it has returned.
     """
-    doomed = frozenset(quad for quad in _as_stored(removed) if quad in store)
+    outcome = _apply_to_quads(store, edit.added, edit.removed)
+    for graph in edit.created:
+        store.add_graph(graph)
+    for graph in edit.dropped:
+        store.remove_graph(graph)
+    return outcome
+
+
+def undoing(store: Store, edit: Edit) -> Edit:
+    """The edit that restores the store as it is now, from any part of the other."""
+    new_quads = [quad for quad in edit.added if quad not in store]
+    graphs = {quad.graph_name for quad in new_quads}.union(edit.created)
+    named = [graph for graph in graphs if not isinstance(graph, DefaultGraph)]
+    return Edit(
+        added=[quad for quad in edit.removed if quad in store],
+        removed=new_quads,
+        created=[graph for graph in edit.dropped if store.contains_named_graph(graph)],
+        dropped=[graph for graph in named if not store.contains_named_graph(graph)],
+    )
+
+
+def as_stored(quads: Iterable[Quad]) -> list[Quad]:
+    """Each quad once, as a store gives it back: it keeps "01"^^xsd:int as "1"^^xsd:integer."""
+    scratch = Store()
+    scratch.extend(quads)
+    return list(scratch)[::-1]  # it lists the latest first
+
+
+def _apply_to_quads(
+    store: Store, added: Iterable[Quad], removed: Iterable[Quad]
+) -> tuple[Tally, Change | None]:
+    doomed = frozenset(quad for quad in as_stored(removed) if quad in store)
     stream = iter(added)
     head = list(islice(stream, BULK_QUADS + 1))
     if len(head) + len(doomed) > BULK_QUADS:
         return _apply_in_bulk(store, chain(head, stream), doomed), None
 
-    wanted = _as_stored(head)
+    wanted = frozenset(as_stored(head))
     change = Change(frozenset(quad for quad in wanted if quad not in store), doomed - wanted)
     for quad in change.removed:
         store.remove(quad)
@@ -69,10 +123,3 @@ def _apply_in_bulk(store: Store, added: Iterable[Quad], doomed: frozenset[Quad])
     store.bulk_extend(added)
     gone = sum(quad not in store for quad in doomed)
     return Tally(added=len(store) - size_before + gone, removed=gone)
-
-
-def _as_stored(quads: Iterable[Quad]) -> frozenset[Quad]:
-    """The quads as a store gives them back: it keeps "01"^^xsd:int as "1"^^xsd:integer."""
-    scratch = Store()
-    scratch.extend(quads)
-    return frozenset(scratch)

@@ -1,61 +1,82 @@
-"""A database without a folder: one store, changed in place while nobody reads it."""
+"""A database without a folder: one store, changed in place if nobody reads it, or else copied."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from threading import Condition
+from threading import Condition, Lock
 
-from pyoxigraph import Quad, Store
+from pyoxigraph import Store
 
 from approxsparql.errors import StorageError
-from approxsparql.storage.changes import Change, Tally, apply
+from approxsparql.storage.changes import Edit, Tally, apply, undoing
+from approxsparql.storage.copies import copy_in_memory
 from approxsparql.storage.snapshot import Snapshot
+
+# Most queries end within this time, and waiting for them is cheaper than a copy.
+_PATIENCE_SECONDS = 0.1
 
 
 class InMemory:
     def __init__(self, lock_timeout: float) -> None:
         self._lock_timeout = lock_timeout
         self._snapshot = Snapshot(Store())
-        self._turn = Condition()  # held for the whole of a write
-        self._readers = 0
+        self._writer = Lock()
+        self._turn = Condition()  # held while the store is changed in place
+        self._being_read: list[Store] = []
 
     @contextmanager
     def reading(self) -> Iterator[Snapshot]:
         with self._turn:
-            self._readers += 1
+            snapshot = self._snapshot
+            self._being_read.append(snapshot.store)
+        try:
+            yield snapshot
+        finally:
+            with self._turn:
+                self._being_read.remove(snapshot.store)
+                self._turn.notify_all()
+
+    @contextmanager
+    def writing(self) -> Iterator[Snapshot]:
+        if not self._writer.acquire(timeout=self._lock_timeout):
+            raise StorageError(
+                f"the database is still being written after {self._lock_timeout:g} s: "
+                "try again when the other write has finished"
+            )
         try:
             yield self._snapshot
         finally:
-            with self._turn:
-                self._readers -= 1
-                self._turn.notify_all()
+            self._writer.release()
 
-    def write(
-        self, added: Iterable[Quad], removed: Iterable[Quad], prefixes: Mapping[str, str]
-    ) -> Tally:
+    def commit(self, edit: Edit) -> Tally:
+        """Only within `writing`."""
         # Whatever the input has to raise, it raises here, before the store is touched.
-        added, removed = list(added), list(removed)
+        edit = replace(edit, added=list(edit.added), removed=list(edit.removed))
+        store = self._snapshot.store
         with self._turn:
-            if not self._turn.wait_for(lambda: self._readers == 0, self._lock_timeout):
-                raise StorageError(
-                    f"the database is still being read after {self._lock_timeout:g} s: "
-                    "try again when the query has finished"
-                )
-            try:
-                tally, change = apply(self._snapshot.store, added, removed)
-            except BaseException:
-                # Interrupted half-way. The store may have changed, so the revision must.
-                self._advance(None)
-                raise
-            if tally:
-                self._advance(change)
-            self._snapshot = replace(
-                self._snapshot, prefixes={**self._snapshot.prefixes, **prefixes}
-            )
-        return tally
+            if self._turn.wait_for(lambda: store not in self._being_read, _PATIENCE_SECONDS):
+                return self._commit_in_place(edit)
+        return self._commit_to(copy_in_memory(store), edit)
 
-    def _advance(self, change: Change | None) -> None:
-        journal = self._snapshot.journal().followed_by(change)
-        self._snapshot = replace(
-            self._snapshot, revision=self._snapshot.revision + 1, journal=lambda: journal
-        )
+    def _commit_in_place(self, edit: Edit) -> Tally:
+        before = self._snapshot
+        undo = undoing(before.store, edit)
+        try:
+            return self._commit_to(before.store, edit)
+        except BaseException:
+            while True:
+                with suppress(KeyboardInterrupt):  # a second Ctrl-C must not leave half a write
+                    apply(before.store, undo)
+                    self._snapshot = before
+                    break
+            raise
+
+    def _commit_to(self, store: Store, edit: Edit) -> Tally:
+        before = self._snapshot
+        tally, change = apply(store, edit)
+        after = replace(before, store=store, prefixes={**before.prefixes, **edit.prefixes})
+        if tally:
+            journal = before.journal().followed_by(change)
+            after = replace(after, revision=before.revision + 1, journal=lambda: journal)
+        self._snapshot = after
+        return tally

@@ -4,16 +4,16 @@ Oxigraph's files are immutable, which makes the copy a handful of hard links. It
 Oxigraph's rule that a store must not be read by one process while another writes it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from pyoxigraph import Quad, Store
+from pyoxigraph import Store
 
 from approxsparql.errors import StorageError
-from approxsparql.storage.changes import Change, Tally, apply
+from approxsparql.storage.changes import Change, Edit, Tally, apply
 from approxsparql.storage.folder import Folder
 from approxsparql.storage.journal import Journal
 from approxsparql.storage.manifest import Manifest
@@ -40,24 +40,29 @@ class OnDisk:
                 snapshot = self._snapshot(self._pin_current(pins))
             yield snapshot
 
-    def write(
-        self, added: Iterable[Quad], removed: Iterable[Quad], prefixes: Mapping[str, str]
-    ) -> Tally:
+    @contextmanager
+    def writing(self) -> Iterator[Snapshot]:
+        # Only writers delete parts, so this one needs no pins.
         with self._failing_to("write"), self._folder.writing(self._lock_timeout) as manifest:
-            before = self._snapshot(manifest)
-            part = self._folder.new_part("store")
-            if manifest.store:
-                before.store.backup(part / _OXIGRAPH)
-            tally, change = _apply_and_close(part / _OXIGRAPH, added, removed)
+            yield self._snapshot(manifest)
 
-            after = replace(manifest, prefixes={**manifest.prefixes, **prefixes})
-            if tally:
-                journal = before.journal().followed_by(change)
-                (part / _JOURNAL).write_text(journal.to_json(), "utf-8")
-                after = replace(after, revision=manifest.revision + 1, store=part.name)
-                self._folder.commit(after, part)
-            elif after != manifest:
-                self._folder.commit(after)
+    def commit(self, edit: Edit) -> Tally:
+        """Only within `writing`."""
+        manifest = self._manifest()
+        before = self._snapshot(manifest)
+        part = self._folder.new_part("store")
+        if manifest.store:
+            before.store.backup(part / _OXIGRAPH)
+        tally, change = _apply_and_close(part / _OXIGRAPH, edit)
+
+        after = replace(manifest, prefixes={**manifest.prefixes, **edit.prefixes})
+        if tally or edit.created or edit.dropped:
+            journal = before.journal().followed_by(change) if tally else before.journal()
+            (part / _JOURNAL).write_text(journal.to_json(), "utf-8")
+            after = replace(after, revision=manifest.revision + bool(tally), store=part.name)
+            self._folder.commit(after, part)
+        elif after != manifest:
+            self._folder.commit(after)
         return tally
 
     def publish_model(self, save: Callable[[Path], None]) -> None:
@@ -110,6 +115,7 @@ class OnDisk:
             dict(manifest.prefixes),
             model_folder,
             journal=cache(lambda: _read_journal(part / _JOURNAL)),
+            store_folder=part / _OXIGRAPH,
         )
 
     @contextmanager
@@ -123,11 +129,9 @@ class OnDisk:
             ) from error
 
 
-def _apply_and_close(
-    path: Path, added: Iterable[Quad], removed: Iterable[Quad]
-) -> tuple[Tally, Change | None]:
+def _apply_and_close(path: Path, edit: Edit) -> tuple[Tally, Change | None]:
     store = Store(path)
-    tally, change = apply(store, added, removed)
+    tally, change = apply(store, edit)
     # The next copy leaves the write-ahead log behind, so nothing may live only there.
     store.flush()
     if tally and change is None:

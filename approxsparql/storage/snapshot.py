@@ -15,12 +15,13 @@ class Snapshot:
     """The database after one finished write. It holds still inside `Storage.reading()` only."""
 
     store: Store
-    revision: int = 0
+    revision: int = 0  # negative for the unfinished state of a draft
     prefixes: dict[str, str] = field(default_factory=dict)
     # No two models ever share a folder name, so the path can key a cache of the loaded model.
     model_folder: Path | None = None
     # A function, because most readers never need the journal read from disk.
     journal: Callable[[], Journal] = Journal
+    store_folder: Path | None = None  # where Oxigraph's files lie
 
     def changes_since(self, revision: int) -> Change | None:
         """The net change since an earlier revision, or None if it is too large to be listed."""

@@ -1,13 +1,14 @@
 """The one door to a database, in memory or on disk."""
 
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from pyoxigraph import Quad
 
 from approxsparql.errors import StorageError
-from approxsparql.storage.changes import Tally
+from approxsparql.storage.changes import Edit, Tally
+from approxsparql.storage.draft import Draft
 from approxsparql.storage.in_memory import InMemory
 from approxsparql.storage.on_disk import OnDisk
 from approxsparql.storage.snapshot import Snapshot
@@ -47,7 +48,24 @@ class Storage:
 
         `prefixes` is read after `added` is used up, so a parser may fill it as it goes.
         """
-        return self._writable_backend().write(added, removed, {} if prefixes is None else prefixes)
+        backend = self._writable_backend()
+        with backend.writing():
+            return backend.commit(
+                Edit(added, removed, prefixes={} if prefixes is None else prefixes)
+            )
+
+    @contextmanager
+    def drafting(self, dry_run: bool = False) -> Iterator[Draft]:
+        """A write that depends on what it reads, committed if the block ends without an error.
+
+        Other writers wait for the whole block. A dry run is only a reader, and commits nothing.
+        """
+        backend = self._open_backend() if dry_run else self._writable_backend()
+        with backend.reading() if dry_run else backend.writing() as base:
+            with closing(Draft(base)) as draft:
+                yield draft
+            if not dry_run and (edit := draft.net_edit()):
+                backend.commit(edit)
 
     def publish_model(self, save: Callable[[Path], None]) -> None:
         """Have `save` fill a fresh folder, and make that the current model in one step."""

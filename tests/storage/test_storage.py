@@ -115,11 +115,51 @@ def test_threads_see_whole_writes_and_lose_none(storage):
     assert state(storage)[0] == 6
 
 
-def test_in_memory_a_writer_gives_up_on_a_long_reader():
+def test_a_long_reader_keeps_its_snapshot_and_holds_up_no_writer(storage):
+    storage.write(facts(1, 2))
+    with storage.reading() as snapshot:
+        storage.write(facts(3), removed=facts(1))
+        assert set(snapshot.store) == facts(1, 2)
+    assert state(storage) == (2, facts(2, 3), {})
+    assert changes_since(storage, 1) == Change(facts(3), facts(1))
+
+
+def test_in_memory_a_second_writer_gives_up_while_readers_go_on():
     storage = Storage(None, lock_timeout=0.01)
-    with storage.reading(), pytest.raises(StorageError, match="still being read"):
-        storage.write(facts(1))
-    assert storage.write(facts(1))
+    with storage.drafting() as draft:
+        draft.write(facts(1))
+        assert state(storage) == (0, facts(), {})
+        with pytest.raises(StorageError, match="still being written"):
+            storage.write(facts(2))
+    assert state(storage) == (1, facts(1), {})
+
+
+def test_a_draft_s_state_has_its_own_revision_and_knows_its_changes(storage):
+    storage.write(facts(1))
+    storage.write(facts(2))
+    with storage.drafting() as draft:
+        assert draft.snapshot() is draft.base
+        draft.write(facts(3), removed=facts(2))
+        first = draft.snapshot()
+        assert set(first.store) == facts(1, 3)
+        assert first.changes_since(2) == Change(facts(3), facts(2))
+        assert first.changes_since(0) == Change(facts(1, 3))
+        draft.write(facts(*range(BULK_QUADS + 5)))
+        second = draft.snapshot()
+        assert len(second.store) == BULK_QUADS + 5
+        assert second.changes_since(2) is None
+    assert second.revision < first.revision < 0
+    assert state(storage)[0] == 3
+
+
+def test_an_empty_graph_is_kept_without_a_new_revision(storage):
+    storage.write(facts(1))
+    with storage.drafting() as draft:
+        draft.create(S)
+    with storage.reading() as snapshot:
+        assert list(snapshot.store.named_graphs()) == [S]
+        assert snapshot.revision == 1
+        assert snapshot.changes_since(0) == Change(facts(1))
 
 
 def test_a_closed_storage_says_so(storage):
