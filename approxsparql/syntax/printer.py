@@ -76,10 +76,12 @@ def to_sparql(node: Node, prefixes: Mapping[str, str] | None = None) -> str:
 
     A whole query or update declares the prefixes that it uses, so its text always stands alone.
     """
-    return _Printer(prefixes).text(node)
+    return Printer(prefixes).text(node)
 
 
-class _Printer:
+class Printer:
+    """Prints nodes, and remembers which prefixes it has used for them."""
+
     def __init__(self, prefixes: Mapping[str, str] | None) -> None:
         self._prefixes = prefixes
         self._used_prefixes: dict[str, str] = {}
@@ -142,7 +144,7 @@ class _Printer:
 
             case Query():
                 clauses = list(self._clauses(node))  # first, to learn which prefixes are used
-                return " ".join([*self._prologue(node.base), *clauses])
+                return " ".join([*self.prologue(node.base), *clauses])
             case Select(projections, modifier):
                 columns = "*" if projections is None else self._joined(" ", projections)
                 return f"SELECT {modifier} {columns}" if modifier else f"SELECT {columns}"
@@ -187,14 +189,15 @@ class _Printer:
                 )
         assert_never(node)
 
-    def _joined(self, separator: str, nodes: Iterable[Node]) -> str:
-        return separator.join(map(self.text, nodes))
-
-    def _prologue(self, base: str | None) -> Iterator[str]:
+    def prologue(self, base: str | None = None) -> Iterator[str]:
+        """The declarations that the text so far needs."""
         if base is not None:
             yield f"BASE <{base}>"
         for prefix, namespace in self._used_prefixes.items():
             yield f"PREFIX {prefix}: <{namespace}>"
+
+    def _joined(self, separator: str, nodes: Iterable[Node]) -> str:
+        return separator.join(map(self.text, nodes))
 
     def _clauses(self, query: Query) -> Iterator[str]:
         yield self.text(query.form)
@@ -224,7 +227,7 @@ class _Printer:
             if isinstance(step, Modify) and step.base != base:
                 base, declaration = step.base, f"BASE <{step.base}> "
             steps.append(declaration + self.text(step))
-        return " ".join([*self._prologue(first_base), " ; ".join(steps)])
+        return " ".join([*self.prologue(first_base), " ; ".join(steps)])
 
     def _modify(self, modify: Modify) -> Iterator[str]:
         if modify.with_graph is not None:
