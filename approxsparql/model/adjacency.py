@@ -49,6 +49,12 @@ class Adjacency:
     def sources(self) -> Ints:
         return np.arange(self.entity_count).repeat(self.degrees)
 
+    @cached_property
+    def relation_sizes(self) -> Ints:
+        """[relations, 2]: how many sources each one has, and how many edges."""
+        counted = self.questions()[1], self.relations
+        return np.stack([np.bincount(each, minlength=self.relation_count) for each in counted], 1)
+
     def facts(self) -> Ints:
         edges = np.stack([self.sources, self.relations // 2, self.targets], axis=1)
         return edges[self.relations % 2 == 0]
@@ -73,8 +79,34 @@ class Adjacency:
         """For every edge out of these sources: which of them it belongs to, and its position."""
         return spread(self.offsets[sources], self.degrees[sources])
 
+    def relations_of(self, sources: Ints) -> tuple[Ints, Ints, Ints]:
+        """For every relation of these sources: which source, the relation, and how often."""
+        keys, starts = self.by_question.keys, self.by_question.starts
+        firsts, ends = (
+            keys.searchsorted(self.question(each, 0)) for each in (sources, sources + 1)
+        )
+        owners, slots = spread(firsts, ends - firsts)
+        return owners, keys[slots] % self.relation_count, starts[slots + 1] - starts[slots]
+
+    def between(self, sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
+        """For every edge from `sources[i]` to `targets[i]`: that i, and its position."""
+        by_pair, edges = self._by_pair
+        owners, entries = by_pair.find(sources * self.entity_count + targets)
+        return owners, edges[entries]
+
     def holds(self, sources: Ints, relation: int, owners: Ints, targets: Ints) -> Mask:
         """Whether each `targets[i]` is a recorded answer for `sources[owners[i]]`."""
         recorded_owners, answers = self.follow(sources, relation)
         recorded = recorded_owners * self.entity_count + answers
         return np.isin(owners * self.entity_count + targets, recorded)
+
+    def records(self, facts: Ints) -> Mask:
+        """Whether each of these facts is recorded."""
+        owners, edges = self.between(facts[:, 0], facts[:, 2])
+        return np.bincount(owners, self.relations[edges] == 2 * facts[owners, 1], len(facts)) > 0
+
+    @cached_property
+    def _by_pair(self) -> tuple[Multimap, Ints]:
+        pairs = self.sources * self.entity_count + self.targets
+        order = pairs.argsort(kind="stable")
+        return Multimap.of(pairs[order]), order

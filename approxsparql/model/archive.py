@@ -18,13 +18,13 @@ from approxsparql.model.ranker import Ranker
 from approxsparql.model.report import TrainingReport
 from approxsparql.model.vocabulary import Vocabulary
 
-FORMAT = 2
+FORMAT = 3
 _CARD, _ENTITIES, _ARRAYS, _INDEX = "model.json", "entities.txt", "arrays.safetensors", "index.hnsw"
 _DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
 
 
 def save(model: Model, folder: Path) -> None:
-    parts = ("facts", "vectors", "encoder", "cosine_line", "row_weights")
+    parts = ("facts", "vectors", "encoder", "cosine_line", "row_weights", "plausibility_classifier")
     arrays = {name: a for part in parts for name, a in _flattened(part, getattr(model, part))}
     try:
         save_file(arrays, folder / _ARRAYS)

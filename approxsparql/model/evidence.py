@@ -77,7 +77,7 @@ class Evidence:
 
         (owners, rules, ends), ways = clues.paths
         kept, pairs = among_targets(owners, ends)
-        self._add_paths(features, pairs, rules[kept], ways[kept])
+        self.add_paths(features, pairs, rules[kept], ways[kept])
         for side, (owners, rules, ends) in enumerate(clues.constants):
             kept, pairs = among_targets(owners, ends)
             confidences = self.constant_rules.confidences[rules[kept]]
@@ -132,7 +132,7 @@ class Evidence:
         questions = self.adjacency.question(sources, relation)
         return np.arcsinh(10 * self.associations.scores(questions, targets))
 
-    def _add_paths(self, features: Floats, pairs: Ints, rules: Ints, ways: Ints) -> None:
+    def add_paths(self, features: Floats, pairs: Ints, rules: Ints, ways: Ints) -> None:
         repeats = np.log(ways, dtype=np.float32)
         for side in (0, 1):
             confidences = self.path_rules.confidences[:, side][rules]

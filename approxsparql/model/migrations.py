@@ -8,7 +8,7 @@ Arrays = dict[str, Any]
 
 
 def upgraded(arrays: Arrays, format: int) -> Arrays:
-    for migration in (_from_1_to_2,)[format - 1 :]:
+    for migration in (_from_1_to_2, _from_2_to_3)[format - 1 :]:
         arrays = arrays | migration(arrays)
     return arrays
 
@@ -34,3 +34,8 @@ def _from_1_to_2(arrays: Arrays) -> Arrays:
             weights = arrays[name := f"facts.{network}.{group}"]
             changed[name] = np.insert(weights, [len(weights)] * count, 0, axis=0)
     return changed
+
+
+def _from_2_to_3(arrays: Arrays) -> Arrays:
+    """There is no classifier for plausibility, which is therefore rough."""
+    return {"plausibility_classifier": {}}

@@ -1,15 +1,18 @@
 """Everything that training produces."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.circumstances import Circumstances
 from approxsparql.model.facts import FactModel
 from approxsparql.model.plausibility import plausibility
 from approxsparql.model.ranker import Ranker
 from approxsparql.model.report import TrainingReport
+from approxsparql.model.similarity import Similarity
 from approxsparql.model.vocabulary import Vocabulary
 from approxsparql.scoring.arrays import Floats, Ints
 
@@ -24,6 +27,7 @@ class Model:
     cosine_line: Floats  # the slope and offset that turn MPQE's cosine into a logit
     ranker: Ranker
     row_weights: Floats  # see `inference.calibration`
+    plausibility_classifier: dict[str, Floats]  # empty where plausibility is rough
 
     def entities_among(self, terms: Ints) -> Ints:
         """A query numbers the terms that the model does not know after its entities."""
@@ -31,24 +35,24 @@ class Model:
 
     def plausibility(self, facts: Ints) -> Floats:
         """Of each row (subject, predicate, object), judged without any link between its ends."""
-        return plausibility(self.facts.evidence, facts)
+        return plausibility(self.circumstances, self.plausibility_classifier, facts)
+
+    @property
+    def circumstances(self) -> Circumstances:
+        return Circumstances(self.facts.evidence, len(self.vocabulary.plain))
 
     @property
     def predates_plausibility(self) -> bool:
         """Whether plausibility is rough only because an earlier version trained the model."""
-        return False
+        return not self.plausibility_classifier and not self.report.rough
 
     def similarity(self, first: Ints, second: Ints) -> Floats:
         """Of each pair of entities, from -1 to 1."""
-        cosines = np.vecdot(self.vectors[first], self.vectors[second]).astype(np.float64)
-        return np.where(first == second, 1, cosines.clip(-1, 1))
+        return self._similarity.of(first, second)
 
     def most_similar(self, entity: int, count: int) -> tuple[Ints, Floats]:
         """Other entities and their similarities, best first."""
-        others = np.delete(np.arange(len(self.vectors)), entity)
-        similarities = self.similarity(np.full(len(others), entity), others)
-        best = np.argsort(-similarities, kind="stable")[:count]
-        return others[best], similarities[best]
+        return self._similarity.nearest(entity, count)
 
     def with_changes(self, added: Ints, removed: Ints) -> Self:
         """The same model, walking a graph that has gained and lost these facts."""
@@ -62,3 +66,8 @@ class Model:
         graph = Adjacency.of(facts, len(self.vocabulary.entities), len(self.vocabulary.predicates))
         evidence = replace(self.facts.evidence, adjacency=graph)
         return replace(self, facts=replace(self.facts, evidence=evidence))
+
+    @cached_property
+    def _similarity(self) -> Similarity:
+        evidence = self.facts.evidence
+        return Similarity(self.vectors, evidence.predictor.entities, evidence.traits)

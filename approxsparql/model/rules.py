@@ -13,6 +13,7 @@ from approxsparql.scoring.arrays import Floats, Ints, Mask
 
 Body = tuple[int, ...]  # relations to follow, in order
 MOST_STEPS_PER_SOURCE = 100_000
+DOUBT = 3  # wrong predictions imagined for every rule, so that a lucky one stays modest
 
 
 class Firings(NamedTuple):

@@ -33,6 +33,11 @@ class Traits:
             self._fitting[relation] = fits
         return self._fitting[relation]
 
+    def entries_of(self, entities: Ints) -> tuple[Ints, Ints]:
+        """For every trait of these entities: which of them has it, and its position."""
+        starts = self.offsets[entities]
+        return spread(starts, self.offsets[entities + 1] - starts)
+
     def affinity(self, entities: Ints, relation: int) -> list[Floats]:
         """How strongly the entities' other traits suggest that they have the relation."""
         starts = self.offsets[entities]

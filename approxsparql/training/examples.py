@@ -53,7 +53,7 @@ def sample_examples(
     """About `count` questions: up to two thirds have a held-out answer, and the rest none."""
     graph, parts = evidence.adjacency, []
     sources, relations = held.questions()
-    answered = _chances(held.count(sources, relations) ** 0.75, 2 * count / 3)
+    answered = chances_by(held.count(sources, relations) ** 0.75, 2 * count / 3)
     demand = np.bincount(relations, answered, graph.relation_count) + 1
     for relation in np.unique(graph.relations).tolist():
         if not evidence.traits.fitting(relation ^ 1).any():
@@ -62,7 +62,7 @@ def sample_examples(
         others = np.setdiff1d(fitting, sources[own], assume_unique=True)
         wanted = (count - answered.sum()) * demand[relation] / demand.sum()
         chances = np.zeros(graph.entity_count)
-        chances[others] = _chances(_temptation(evidence, others, relation), wanted)
+        chances[others] = chances_by(_temptation(evidence, others, relation), wanted)
         chances[sources[own]] = answered[own]
         drawn = np.flatnonzero(rng.random(len(chances)) < chances)
         for first in range(0, len(drawn), SOURCES_PER_BATCH):
@@ -105,7 +105,7 @@ def _with_candidates(
     )
 
 
-def _chances(importance: Floats, expected: float) -> Floats:
+def chances_by(importance: Floats, expected: float) -> Floats:
     """In proportion to importance, but at most 1, with about the expected sum."""
     chances = importance * expected / max(importance.sum(), 1e-9)
     for _ in range(3):

@@ -72,8 +72,7 @@ class Holdout:
         """The folds of one seed hold out different facts."""
         rng, missing_rate = np.random.default_rng(options.seed), options.missing_rate
         scale = min(1, ENOUGH_HELD / len(facts) / (SINGLE_SHARE + PAIR_SHARE))
-        ends = np.sort(facts[:, ::2], axis=1)
-        _, pairs = np.unique(ends[:, 0] * (ends.max() + 1) + ends[:, 1], return_inverse=True)
+        ends, pairs = facts[:, ::2], pair_numbers(facts)
         # A draw from 0 to 1 hides the fact, and the draw's size picks the part.
         single = rng.random(len(facts)) / (scale * SINGLE_SHARE) - fold
         paired = rng.random(len(facts))[pairs] / (scale * PAIR_SHARE) - fold
@@ -95,6 +94,12 @@ class Holdout:
         labelling = Labelling(len(validation) / at_least, math.log(at_least / missing))
         trial = Trial(facts, validation, labelling, labelling)
         return cls(trial, [trial])
+
+
+def pair_numbers(facts: Ints) -> Ints:
+    """Facts get the same number if they link the same two entities, in either direction."""
+    ends = np.sort(facts[:, ::2], axis=1)
+    return np.unique(ends[:, 0] * (ends.max() + 1) + ends[:, 1], return_inverse=True)[1]
 
 
 def set_aside(

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy import sparse
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.rules import Body, PathRules
+from approxsparql.model.rules import DOUBT, Body, PathRules
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.training.bodies import Proposer
 from approxsparql.training.progress import Work
@@ -18,7 +18,6 @@ RULES_PER_PREDICATE, RULES_PER_GRAPH = 400, 20_000  # whichever allows more
 PATHS_PER_SOURCE = 3_000  # what a relation's rules may cost on average,
 PATHS_PER_ANSWER = 30  # plus this for each answer that its sources have
 MEASURED_PATHS = 150_000_000  # over all relations
-DOUBT = 3  # wrong predictions imagined for every rule, so that a lucky one stays modest
 
 
 def mine_path_rules(adjacency: Adjacency, rng: Generator, effort: float) -> Work[PathRules]:

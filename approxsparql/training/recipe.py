@@ -22,9 +22,10 @@ SECONDS_BY_FACTS = {
 }
 # Shares of the time.
 PREDICTOR, ENCODER, RULES, EXAMPLES = 0.32, 0.24, 0.03, 0.15
-CLASSIFIER, ROWS, REFIT = 0.07, 0.04, 0.15
+CLASSIFIER, ROWS, REFIT, PLAUSIBILITY = 0.07, 0.04, 0.12, 0.03
 ENOUGH_EXAMPLES, MOST_ROUNDS = 14_000, 6  # a classifier fitted on a few facts is too sure of itself
 MOST_QUESTIONS = 40_000
+FOLDS = 8  # plausibility learns from facts that are taken out of the graph a fold at a time
 FEWEST_EPOCHS = 10  # a narrower predictor beats one that is trained for less
 
 
@@ -62,6 +63,8 @@ class Recipe:
     rule_effort: float
     questions: int  # for the classifier
     patterns: int  # for calibrating rows
+    judged_facts: int  # for plausibility, in all the folds
+    folds: int  # of those, how many there is time for
     encoder_width: int
     encoder_batch: int
     encoder_steps: int
@@ -85,6 +88,8 @@ class Recipe:
             rule_effort=min(1, seconds / 200),
             questions=int(np.clip(questions, 500, MOST_QUESTIONS)),
             patterns=max(10, int(ROWS * seconds / 0.015)),
+            judged_facts=int(np.clip(facts / 8, 6_000, 24_000)),
+            folds=int(np.clip(FOLDS * seconds / usual, 1, FOLDS)),
             encoder_width=min(128, _power_of_two(entities), predictor.width),
             encoder_batch=batch,
             encoder_steps=max(50, int(ENCODER * seconds / (0.003 + 3.6e-5 * batch))),

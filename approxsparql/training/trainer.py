@@ -26,12 +26,14 @@ from approxsparql.training.hardware import choose_device, one_torch_thread, repr
 from approxsparql.training.holdout import Holdout, Trial, set_aside
 from approxsparql.training.options import Options
 from approxsparql.training.path_rules import mine_path_rules
+from approxsparql.training.plausibility import fit_plausibility
 from approxsparql.training.predictor import PredictorTrainer
 from approxsparql.training.progress import Progress
 from approxsparql.training.recipe import (
     CLASSIFIER,
     ENCODER,
     EXAMPLES,
+    PLAUSIBILITY,
     PREDICTOR,
     REFIT,
     ROWS,
@@ -40,6 +42,7 @@ from approxsparql.training.recipe import (
 )
 from approxsparql.training.rows import fit_rows
 from approxsparql.training.survey import Survey
+from approxsparql.training.swaps import sample_claims
 from approxsparql.training.traits import collect_traits
 
 Network = dict[str, Floats]
@@ -60,7 +63,8 @@ class _Training:
         drawn = len(survey.facts) - len(self.holdout.whole.kept)
         self.refits = drawn > 0
         self.recipe = Recipe.of(self.kept, drawn, options.time_budget)
-        skipped = (EXAMPLES + CLASSIFIER + ROWS) * (not self.calibrates) + REFIT * (not self.refits)
+        calibration = EXAMPLES + CLASSIFIER + ROWS + PLAUSIBILITY
+        skipped = calibration * (not self.calibrates) + REFIT * (not self.refits)
         self.progress = Progress(options.progress, options.time_budget, total=1 - skipped)
 
     def run(self) -> Model:
@@ -73,7 +77,7 @@ class _Training:
         evidence = self._evidence(self.kept, predictor, rules)
         if not self.calibrates:
             return self._model(rough.rough_fact_model(evidence), encoder, rough.COSINE_LINE)
-        facts = FactModel(evidence, *self._classifiers(predictor, rules))
+        facts = FactModel(evidence, *self._classifiers(predictor, evidence))
         whole = self._graph(np.concatenate([trial.kept, trial.held]))
         vectors, weights = encoder.result()
         cosine_line = fit_cosine(vectors, weights, self.kept, whole, trial.labelling, self.rng)
@@ -90,7 +94,13 @@ class _Training:
         unspoilt = replace(model, facts=facts, vectors=vectors, encoder=weights)
         asking = fit_rows(unspoilt, whole, trial.labelling, recipe.patterns, self.rng)
         row_weights = progress.run("Calibrating patterns", ROWS, asking)
-        return replace(model, row_weights=row_weights, report=self._report())
+        classifier = self._plausibility_classifier(model)
+        return replace(
+            model,
+            row_weights=row_weights,
+            plausibility_classifier=classifier,
+            report=self._report(),
+        )
 
     def _learn_links(self, trial: Trial) -> tuple[PredictorTrainer, PathRules]:
         graph, recipe = self._graph(trial.kept), self.recipe
@@ -101,12 +111,15 @@ class _Training:
         return predictor, self.progress.run("Mining rules", RULES / recipe.rounds, mining)
 
     def _classifiers(
-        self, predictor: PredictorTrainer, rules: PathRules
+        self, predictor: PredictorTrainer, evidence: Evidence
     ) -> tuple[Network, Network]:
-        found = self._examples(self.holdout, predictor, rules)
+        if self.refits:
+            found = self._examples_by_part(self.holdout, predictor, evidence.path_rules)
+        else:  # validation facts come in one part, whose evidence is at hand
+            found = [self._examples(self.holdout.whole, predictor, evidence, parts=1)]
         for fold in range(1, self.recipe.rounds):
             other = Holdout.drawn(self.survey.facts, self.options, fold)
-            found += self._examples(other, *self._learn_links(other.whole))
+            found += self._examples_by_part(other, *self._learn_links(other.whole))
         examples, relations = Examples.joined(found), self.kept.relation_count
         facts = fit_facts(examples, relations // 2, self.holdout.parts[0], self.rng)
         gaps = fit_gaps(examples, relations, self.rng)
@@ -116,24 +129,40 @@ class _Training:
 
     @one_torch_thread()
     @one_thread()
-    def _examples(
+    def _examples_by_part(
         self, holdout: Holdout, predictor: PredictorTrainer, rules: PathRules
     ) -> list[Examples]:
-        found, parts = [], len(holdout.parts)
+        found = []
         for trial in holdout.parts:
             evidence = self._evidence(self._graph(trial.kept), predictor, rules)
-            held, count = self._graph(trial.held), self.recipe.questions // parts
-            share = EXAMPLES / self.recipe.rounds / parts
-            sampling = sample_examples(evidence, held, predictor.best_targets, count, self.rng)
-            found.append(self.progress.run("Weighing evidence", share, sampling))
+            found.append(self._examples(trial, predictor, evidence, len(holdout.parts)))
         return found
+
+    @one_torch_thread()
+    @one_thread()
+    def _examples(
+        self, trial: Trial, predictor: PredictorTrainer, evidence: Evidence, parts: int
+    ) -> Examples:
+        held, count = self._graph(trial.held), self.recipe.questions // parts
+        sampling = sample_examples(evidence, held, predictor.best_targets, count, self.rng)
+        return self.progress.run(
+            "Weighing evidence", EXAMPLES / self.recipe.rounds / parts, sampling
+        )
+
+    @one_torch_thread()
+    def _plausibility_classifier(self, model: Model) -> Network:
+        stage, recipe = "Calibrating plausibility", self.recipe
+        sampling = sample_claims(model.circumstances, recipe.judged_facts, recipe.folds, self.rng)
+        claims = self.progress.run(stage, 0.8 * PLAUSIBILITY, sampling)
+        fitting = fit_plausibility(claims, len(model.vocabulary.predicates), self.rng)
+        return self.progress.run(stage, 0.2 * PLAUSIBILITY, fitting)
 
     def _model(self, facts: FactModel, encoder: EncoderTrainer, cosine_line: Floats) -> Model:
         vectors, weights = encoder.result()
         ranker, unbent = Ranker.of(vectors, self.options.seed), np.zeros(ROW_FEATURES, np.float32)
         vocabulary = self.survey.vocabulary
         return Model(
-            self._report(), vocabulary, facts, vectors, weights, cosine_line, ranker, unbent
+            self._report(), vocabulary, facts, vectors, weights, cosine_line, ranker, unbent, {}
         )
 
     def _graph(self, facts: Ints) -> Adjacency:
