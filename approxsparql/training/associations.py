@@ -6,6 +6,7 @@ from scipy import sparse
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.associations import Associations
 from approxsparql.model.multimap import Multimap
+from approxsparql.training.answers import answer_matrix
 from approxsparql.training.regression import mutual_effects
 
 MOST_QUESTIONS = 2_000  # the regression inverts a matrix of this size
@@ -14,14 +15,11 @@ RIDGE = 50.0
 
 
 def collect_associations(adjacency: Adjacency) -> Associations:
-    questions, starts = adjacency.by_question.keys[:-1], adjacency.by_question.starts[:-1]
-    sizes, ones = np.diff(starts), np.ones(len(adjacency.targets))
+    questions, sizes, answers = answer_matrix(adjacency)
     count = min(MOST_QUESTIONS, int(np.count_nonzero(sizes >= FEWEST_ANSWERS)))
     popular = np.sort(np.argsort(-sizes, kind="stable")[:count])
-    shape = len(questions), adjacency.entity_count
-    answers = sparse.csr_array((ones, adjacency.targets, starts), shape)[popular]
     everyone = sparse.csr_array(np.ones((1, adjacency.entity_count)))
-    answered = sparse.vstack([answers, everyone]).T.tocsr()
+    answered = sparse.vstack([answers[popular], everyone]).T.tocsr()
     return Associations(
         Multimap.of(questions[popular]),
         answered.indptr.astype(np.int64),

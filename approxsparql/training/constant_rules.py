@@ -5,9 +5,9 @@ from scipy import sparse
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.multimap import places_in_runs, totals_in_runs
-from approxsparql.model.rules import ConstantRules
+from approxsparql.model.rules import DOUBT, ConstantRules
 from approxsparql.scoring.arrays import Ints
-from approxsparql.training.path_rules import DOUBT
+from approxsparql.training.answers import answer_matrix
 
 MOST_BODIES = 100  # of a head
 MOST_BODY_ANSWERS = 20_000  # of a head's bodies together
@@ -17,10 +17,7 @@ LEAST_CONFIDENCE = 0.005
 
 
 def mine_constant_rules(adjacency: Adjacency) -> ConstantRules:
-    questions, starts = adjacency.by_question.keys[:-1], adjacency.by_question.starts[:-1]
-    sizes, ones = np.diff(starts), np.ones(len(adjacency.targets), np.float32)
-    shape = len(questions), adjacency.entity_count
-    answers = sparse.csr_array((ones, adjacency.targets, starts), shape)
+    questions, sizes, answers = answer_matrix(adjacency)
     questions, answers, sizes = questions[sizes > 1], answers[sizes > 1], sizes[sizes > 1]
     answered = _without_hubs(answers.T.tocsr(), sizes)
     head_roles = (questions % adjacency.relation_count) ^ 1
