@@ -3,5 +3,15 @@
 from approxsparql.database import Database, open
 from approxsparql.errors import ApproxSparqlError
 from approxsparql.execution.results import Boolean, Row, Solutions, Triples
+from approxsparql.execution.update_result import UpdateResult
 
-__all__ = ["ApproxSparqlError", "Boolean", "Database", "Row", "Solutions", "Triples", "open"]
+__all__ = [
+    "ApproxSparqlError",
+    "Boolean",
+    "Database",
+    "Row",
+    "Solutions",
+    "Triples",
+    "UpdateResult",
+    "open",
+]

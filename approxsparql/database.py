@@ -5,22 +5,31 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import Self
 
 from pyoxigraph import NamedNode
 
-from approxsparql.execution import explanation
+from approxsparql.execution import explanation, notices
 from approxsparql.execution.current_model import CurrentModel
 from approxsparql.execution.info import Info
 from approxsparql.execution.labels import label_of
 from approxsparql.execution.oxigraph import Oxigraph
-from approxsparql.execution.results import Boolean, Result, Term
+from approxsparql.execution.profile import Profile
+from approxsparql.execution.results import Boolean, Result, Solutions, Term
 from approxsparql.execution.runner import run
+from approxsparql.execution.similar import most_similar
+from approxsparql.execution.trained_graphs import graph_named, refuse_other_graphs
+from approxsparql.execution.update_result import UpdateResult
+from approxsparql.execution.updates import run_update
 from approxsparql.model import archive
+from approxsparql.model.model import Model
 from approxsparql.model.report import TrainingReport
+from approxsparql.planning.plan import Plan
 from approxsparql.planning.planner import plan_query
-from approxsparql.storage import RdfFiles, Storage
-from approxsparql.syntax.parser import parse_query
+from approxsparql.storage import RdfFiles, Snapshot, Storage
+from approxsparql.syntax.parser import parse_query, parse_update
+from approxsparql.syntax.tree import Query
 from approxsparql.training.options import Options
 from approxsparql.training.survey import survey
 
@@ -45,6 +54,7 @@ class Database:
     def train(
         self,
         *,
+        graphs: Iterable[str | NamedNode] | str | NamedNode = "default",
         device: str = "auto",
         seed: int = 0,
         time_budget: float | None = None,
@@ -52,12 +62,13 @@ class Database:
         missing_rate: float = 0.1,
         progress: Callable[[str, float], None] | None = None,
     ) -> TrainingReport:
-        """Learn a model from the default graph. `progress` gets the stage and the share done."""
+        """Learn a model from some graphs. `progress` gets the stage and the share done."""
         self._storage.require_writable()
         options = Options(device, seed, time_budget, missing_rate, progress)
+        names = [graphs] if isinstance(graphs, str | NamedNode) else graphs
         known_true = None if validation is None else list(RdfFiles([validation]))
         with self._storage.reading() as snapshot:
-            graph = survey(snapshot)
+            graph = survey(snapshot, list(map(graph_named, names)))
 
         # By default torch's idle threads spin, which makes it many times slower on a busy machine.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -75,27 +86,45 @@ class Database:
         query = parse_query(text, base_iri)
         plan = plan_query(query)
         with self._storage.reading() as snapshot:
-            if plan is None:
-                result = Oxigraph(snapshot.store, query).run(query)
-            elif plan.needs_model:
-                model, notices = self._model.for_queries(snapshot)
-                result = run(plan, snapshot.store, model)
-                result = replace(result, notices=(*result.notices, *notices))
-            else:
-                result = run(plan, snapshot.store, None)
+            result = self._run(query, plan, snapshot, Profile())
         if isinstance(result, Boolean):
             return result
         # The query's own prefixes come first, and win.
         return replace(result, prefixes={**query.prefixes, **snapshot.prefixes, **query.prefixes})
 
-    def explain(self, text: str, *, base_iri: str | None = None) -> str:
-        """The steps that a query would take."""
-        plan = plan_query(parse_query(text, base_iri))
-        if plan is None:
-            return explanation.PLAIN
+    def update(
+        self, text: str, *, base_iri: str | None = None, dry_run: bool = False
+    ) -> UpdateResult:
+        """Run a SPARQL update, all or nothing. A dry run only lists what would change."""
+
+        def solve(where: Query, snapshot: Snapshot) -> Solutions:
+            rows = self._run(where, plan_query(where, for_template=True), snapshot, Profile())
+            assert isinstance(rows, Solutions)
+            return rows
+
+        return run_update(parse_update(text, base_iri), self._storage, solve, dry_run)
+
+    def explain(self, text: str, *, base_iri: str | None = None, analyze: bool = False) -> str:
+        """The steps that a query would take. To `analyze` runs it, for their rows and times."""
+        query = parse_query(text, base_iri)
+        plan, profile = plan_query(query), Profile() if analyze else None
         with self._storage.reading() as snapshot:
-            model = self._model.for_queries(snapshot)[0] if plan.needs_model else None
-            return explanation.explain(plan, snapshot.store, model)
+            model, _ = self._model_for(plan, snapshot)
+            if profile:
+                start = perf_counter()
+                result = self._run(query, plan, snapshot, profile)
+                ending = [explanation.total(result, perf_counter() - start), *result.notices]
+            else:
+                ending = (
+                    notices.unknown_terms(plan, snapshot.store, model) if plan and model else []
+                )
+        return "\n".join([*explanation.explain(plan, model, profile), *ending])
+
+    def similar(self, entity: Term | str, *, top: int = 10) -> Solutions:
+        """The entities most like one, given as a term, an IRI, a prefixed name or a label."""
+        with self._storage.reading() as snapshot:
+            model, caveats = self._model.for_queries(snapshot)
+            return replace(most_similar(entity, top, snapshot, model), notices=caveats)
 
     def needs_model(self, text: str, *, base_iri: str | None = None) -> bool:
         plan = plan_query(parse_query(text, base_iri))
@@ -120,6 +149,22 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _run(self, query: Query, plan: Plan | None, snapshot: Snapshot, profile: Profile) -> Result:
+        if plan is None:
+            return Oxigraph(snapshot.store, query).run(query)
+        model, caveats = self._model_for(plan, snapshot)
+        result = run(plan, snapshot.store, model, profile)
+        return replace(result, notices=(*result.notices, *caveats))
+
+    def _model_for(
+        self, plan: Plan | None, snapshot: Snapshot
+    ) -> tuple[Model | None, tuple[str, ...]]:
+        if plan is None or not plan.needs_model:
+            return None, ()
+        model, caveats = self._model.for_queries(snapshot)
+        refuse_other_graphs(plan, model)
+        return model, caveats
 
 
 def open(path: File | None = None, *, write: bool = False) -> Database:

@@ -3,72 +3,23 @@
 Whatever the model can't guess is run on Oxigraph here, and goes in as a table.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pyoxigraph as ox
 
-from approxsparql.errors import UnsupportedQueryError
-from approxsparql.execution.oxigraph import Binding, Oxigraph
-from approxsparql.execution.results import Term
-from approxsparql.inference.pattern import Choice, Condition, Edge, Exclusion, Pattern
-from approxsparql.inference.table import UNBOUND, Table
-from approxsparql.model.vocabulary import Vocabulary
+from approxsparql.execution.numbering import Numbering
+from approxsparql.execution.oxigraph import Oxigraph
+from approxsparql.inference.pattern import Choice, Edge, Exclusion, Pattern, PlainStep
+from approxsparql.inference.table import Table
+from approxsparql.model.model import Model
+from approxsparql.model.vocabulary import Vocabulary, parse_term
 from approxsparql.planning.neighbours import connected
-from approxsparql.planning.plan import Body, Negation
-from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.planning.plan import Body
+from approxsparql.planning.sites import GraphName, in_graph
+from approxsparql.syntax.rewriting import with_children
 from approxsparql.syntax.scope import in_scope, mentioned
-from approxsparql.syntax.tree import Element, Filter, Group, Minus, Triple
-
-
-class Numbering:
-    """The model's entities by their own numbers, and after them any other term that comes up."""
-
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
-        self._others: list[Term] = []
-        self._numbers: dict[Term | None, int] = {None: UNBOUND}
-
-    def table(self, variables: Sequence[ox.Variable], rows: Sequence[Binding]) -> Table:
-        columns = {
-            variable.value: np.array([self._number(row[place]) for row in rows], np.int64)
-            for place, variable in enumerate(variables)
-        }
-        return Table.certain(columns, len(rows))
-
-    def bindings(self, table: Table, variables: Sequence[ox.Variable]) -> list[Binding]:
-        absent = np.full(len(table), UNBOUND)
-        columns = [map(self._term, table.columns.get(v.value, absent).tolist()) for v in variables]
-        return list(zip(*columns, strict=True)) if columns else [()] * len(table)
-
-    def sort_keys(self, numbers: Ints) -> Ints | Floats:
-        """Keys that order terms by their spelling, as the vocabulary's own numbers do."""
-        entities = self.vocabulary.entities
-        if numbers.max(initial=0) < len(entities):
-            return numbers
-        spellings = [str(term) for term in self._others]
-        ranks = np.argsort(sorted(range(len(spellings)), key=spellings.__getitem__))
-        gaps = np.array([bisect_left(entities, spelling) for spelling in spellings])
-        keys = gaps - 1 + (ranks + 1) / (len(ranks) + 1)
-        return np.where(
-            numbers < len(entities), numbers, keys[(numbers - len(entities)).clip(min=0)]
-        )
-
-    def _number(self, term: Term | None) -> int:
-        if term not in self._numbers:
-            assert term is not None
-            number = self.vocabulary.entity(term)
-            if number is None:
-                number = len(self.vocabulary.entities) + len(self._others)
-                self._others.append(term)
-            self._numbers[term] = number
-        return self._numbers[term]
-
-    def _term(self, number: int) -> Term | None:
-        if number >= len(self.vocabulary.entities):
-            return self._others[number - len(self.vocabulary.entities)]
-        return None if number == UNBOUND else self.vocabulary.term(number)
+from approxsparql.syntax.tree import Bind, Element, Group, Triple, Values
 
 
 def edge_of(triple: Triple, vocabulary: Vocabulary) -> Edge | None:
@@ -83,54 +34,94 @@ def edge_of(triple: Triple, vocabulary: Vocabulary) -> Edge | None:
     return Edge(source, 2 * predicate, target)
 
 
-class Compiler:
-    def __init__(self, oxigraph: Oxigraph, numbering: Numbering) -> None:
-        self.oxigraph, self.numbering = oxigraph, numbering
+def is_guessed(triple: Triple, vocabulary: Vocabulary) -> bool:
+    if isinstance(triple.predicate, ox.Variable):
+        ends = (end for end in (triple.subject, triple.object) if not isinstance(end, ox.Variable))
+        return all(vocabulary.entity(end) is not None for end in ends)
+    return edge_of(triple, vocabulary) is not None
 
-    def pattern(self, body: Body, outer: Iterable[ox.Variable] = ()) -> Pattern:
+
+@dataclass(frozen=True)
+class Compiler:
+    oxigraph: Oxigraph
+    numbering: Numbering
+    model: Model
+    graph: GraphName = None
+
+    def pattern(self, body: Body, outer: Collection[ox.Variable] = ()) -> Pattern:
         """`outer` are the variables that a negated body sees from the match around it."""
-        edges = {triple: edge_of(triple, self.numbering.vocabulary) for triple in body.triples}
-        exact: list[Element] = [*(t for t, edge in edges.items() if edge is None), *body.exact]
-        exactly_bound, visible = set(in_scope(Group(tuple(exact)))), {*body.variables, *outer}
-        checks: list[Condition | Exclusion] = []
+        if body.graph:
+            return replace(self, graph=body.graph).pattern(replace(body, graph=None), outer)
+        vocabulary = self.model.vocabulary
+        guessed = [triple for triple in body.triples if is_guessed(triple, vocabulary)]
+        exact: list[Element] = [*(t for t in body.triples if t not in guessed), *body.exact]
+        exactly_bound, bound = set(in_scope(Group(tuple(exact)))), body.matched.union(outer)
+        checks: list[PlainStep | Exclusion] = []
+        for extension in body.extensions:
+            first = extension.elements[0]
+            read = mentioned(first.expression if isinstance(first, Bind) else first)
+            inputs = [v for v in read if v in outer or (v in extension.visible and v in bound)]
+            outputs = [variable for variable in extension.outputs if variable not in inputs]
+            checks.append(self._plain_step(extension.elements, inputs, outputs))
+            bound.update(outputs)
         for filter in body.filters:
-            seen = [variable for variable in mentioned(filter) if variable in visible]
+            seen = [variable for variable in mentioned(filter) if variable in bound]
             if seen and exactly_bound.issuperset(seen):
                 exact.append(filter)
             else:
-                checks.append(self._condition(filter, seen))
+                checks.append(self._plain_step([filter], seen, []))
         for negation in body.negations:
-            shared = visible.intersection(negation.visible)
-            if shared or not isinstance(negation.written, Minus):
-                checks.append(self._exclusion(negation, shared))
-        parts = ([exact[key] for key in keys] for keys in connected(dict(enumerate(exact))))
-        pattern = Pattern(
-            edges=tuple(edge for edge in edges.values() if edge),
-            tables=tuple(self.table(in_scope(Group(tuple(part))), part) for part in parts),
-            choices=tuple(Choice(tuple(map(self.pattern, union))) for union in body.unions),
-            checks=tuple(checks),
-        )
-        return pattern.without_dead_ends()
+            shared = {variable.value for variable in negation.visible}
+            checks.append(Exclusion(self.pattern(negation.body, negation.visible), shared))
+
+        tables = [self.table(in_scope(part), [part]) for part in connected(exact)]
+        choices = [Choice(tuple(map(self.pattern, union))) for union in body.unions]
+        for triple in guessed:
+            if isinstance(triple.predicate, ox.Variable):
+                predicates, choice = self._any_predicate(triple, triple.predicate)
+                tables.append(predicates)
+                choices.append(choice)
+        edges = tuple(edge for triple in guessed if (edge := edge_of(triple, vocabulary)))
+        # With nothing to wait for, a step is a table, which can give the search its start.
+        steps = [check for check in checks if isinstance(check, PlainStep) and not check.variables]
+        tables += [step.apply(Table.certain({}, 1)) for step in steps]
+        later = tuple(check for check in checks if check not in steps)
+        return Pattern(edges, tuple(tables), tuple(choices), later).without_dead_ends()
 
     def table(self, variables: Sequence[ox.Variable], elements: Iterable[Element]) -> Table:
-        return self.numbering.table(variables, self.oxigraph.select(variables, elements))
+        where = in_graph(self.graph, Group(tuple(elements)))
+        return self.numbering.table(variables, self.oxigraph.select(variables, where.elements))
 
-    def _condition(self, filter: Filter, variables: list[ox.Variable]) -> Condition:
-        def passes(table: Table) -> list[int]:
-            rows = self.numbering.bindings(table, variables)
-            return self.oxigraph.passing(variables, rows, lambda inline: Group((inline, filter)))
+    def _plain_step(
+        self, elements: Sequence[Element], inputs: list[ox.Variable], outputs: list[ox.Variable]
+    ) -> PlainStep:
+        def apply(table: Table) -> Table:
+            rows = self.numbering.bindings(table, inputs)
+            given = [self.oxigraph.inline(inputs, rows)] if inputs else []
+            return self.table([*inputs, *outputs], [*given, *elements])
 
-        return Condition(passes, {variable.value for variable in variables})
+        return PlainStep(apply, {v.value for v in inputs}, {v.value for v in outputs})
 
-    def _exclusion(self, negation: Negation, shared: set[ox.Variable]) -> Exclusion:
-        _, *branches = negation.body.nested()
-        for branch in branches if isinstance(negation.written, Filter) else ():
-            for filter in (*branch.filters, *(inner.written for inner in branch.negations)):
-                if isinstance(filter, Filter) and shared.intersection(mentioned(filter)).difference(
-                    branch.variables
-                ):
-                    raise UnsupportedQueryError(
-                        "a FILTER in inner braces of NOT EXISTS can't use outer variables yet",
-                        filter.position,
-                    )
-        return Exclusion(self.pattern(negation.body, shared), {v.value for v in shared})
+    def _any_predicate(self, triple: Triple, variable: ox.Variable) -> tuple[Table, Choice]:
+        """`?s ?p ?o` is a UNION over the predicates that fit, and those with plain values."""
+        vocabulary, traits = self.model.vocabulary, self.model.facts.evidence.traits
+        branches, predicates = [], []
+        for predicate in map(parse_term, vocabulary.predicates):
+            fixed = _with_predicate(triple, predicate)
+            if (edge := edge_of(fixed, vocabulary)) and all(
+                traits.fitting(relation)[source]
+                for source, relation, _ in (edge, edge.towards(edge.source))
+                if isinstance(source, int)
+            ):
+                table = self.numbering.table([variable], [(predicate,)])
+                branches.append(Pattern(edges=(edge,), tables=(table,)))
+                predicates.append((predicate,))
+        plain = [(ox.NamedNode(spelling[1:-1]),) for spelling in vocabulary.plain]
+        values = self.table(in_scope(triple), [Values((variable,), tuple(plain)), triple])
+        every = self.numbering.table([variable], list(dict.fromkeys([*predicates, *plain])))
+        return every, Choice((*branches, Pattern(tables=(values,))))
+
+
+def _with_predicate(triple: Triple, predicate: object) -> Triple:
+    """Its variable may stand at an end as well."""
+    return with_children(triple, lambda term: predicate if term == triple.predicate else term)

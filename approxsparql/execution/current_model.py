@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-import pyoxigraph as ox
+from pyoxigraph import Quad
 
 from approxsparql.errors import ModelError
+from approxsparql.execution.trained_graphs import Graph, trained_graphs
 from approxsparql.model import archive
 from approxsparql.model.model import Model
 from approxsparql.model.report import ROUGH_SCORES
@@ -37,7 +38,7 @@ class CurrentModel:
         model = self.as_trained(snapshot)
         if model is None:
             raise ModelError(
-                "APPROX needs a model, and this database has none: run `approxsparql train` first"
+                "guesses need a model, and this database has none: run `approxsparql train` first"
             )
         cached = self._caught_up
         if cached is None or cached[0] is not model or cached[1] != snapshot.revision:
@@ -49,18 +50,28 @@ class CurrentModel:
 def _caught_up(model: Model, snapshot: Snapshot) -> WithNotices:
     """A small change is laid over the model's adjacency, and a bulk change rebuilds that."""
     change = snapshot.changes_since(model.report.revision)
+    store, graphs = snapshot.store, trained_graphs(model)
     if change is None:
-        quads = snapshot.store.quads_for_pattern(None, None, None, ox.DefaultGraph())
+        quads = (
+            quad for graph in graphs for quad in store.quads_for_pattern(None, None, None, graph)
+        )
         notice = "the graph has had a large change since training: run `approxsparql train` again"
         return model.with_facts(model.vocabulary.facts(quads)[0]), (notice,)
-    if not change:
+    new = [quad for quad in change.added if quad.graph_name in graphs]
+    gone = [
+        quad
+        for quad in change.removed
+        if quad.graph_name in graphs and not any(_copy_in(g, quad) in store for g in graphs)
+    ]
+    if not new and not gone:
         return model, ()
-    (added, unknown), (removed, _) = (
-        model.vocabulary.facts(quad for quad in quads if quad.graph_name == ox.DefaultGraph())
-        for quads in (change.added, change.removed)
-    )
+    (added, unknown), (removed, _) = map(model.vocabulary.facts, (new, gone))
     notice = (
         f"guesses ignore {unknown:,} of the triples added since training, whose entities or "
         "predicates the model does not know: run `approxsparql train` again"
     )
     return model.with_changes(added, removed), (notice,) * bool(unknown)
+
+
+def _copy_in(graph: Graph, quad: Quad) -> Quad:
+    return Quad(quad.subject, quad.predicate, quad.object, graph)

@@ -1,77 +1,159 @@
-"""A plan in words."""
+"""A plan in words, and what its steps have cost."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from pyoxigraph import Store
+from pyoxigraph import BlankNode, Variable
 
-from approxsparql.execution.compiler import edge_of
-from approxsparql.execution.notices import unknown_terms
+from approxsparql.execution.compiler import is_guessed
+from approxsparql.execution.profile import Profile
+from approxsparql.execution.results import Boolean, Result, Triples
 from approxsparql.model.model import Model
+from approxsparql.planning.neighbours import Neighbours
 from approxsparql.planning.plan import GroupPlan, Plan
+from approxsparql.planning.sites import Site, sites
+from approxsparql.syntax import tree
 from approxsparql.syntax.printer import to_sparql
+from approxsparql.syntax.rewriting import with_children
 from approxsparql.syntax.scope import in_scope
 from approxsparql.syntax.tree import Approx, Group, Node
 
-PLAIN = "A plain query: Oxigraph runs all of it, and no model is needed."
+_PLACES = {
+    tree.Optional: "OPTIONAL",
+    tree.Union: "UNION",
+    tree.Exists: "EXISTS",
+    tree.Minus: "MINUS",
+    tree.Lateral: "LATERAL",
+    tree.Graph: "GRAPH",
+    tree.SubSelect: "a sub-SELECT",
+}
+_COUNTED = {
+    "Constrain": "exact rows",
+    "Retrieve": "candidates",
+    "Verify": "likely rows",
+    "Merge": "kept",
+    "Why": "explained",
+}
 
 
-def explain(plan: Plan, store: Store, model: Model | None) -> str:
-    lines = []
-    for group in plan.groups:
-        top = "ALL" if group.top is None else group.top
-        lines.append(f"APPROX at {group.written.position}: TOP {top}, MIN {group.minimum:g}")
-        for number, (step, *details) in enumerate(_steps(plan, group, model), start=1):
-            lines.append(f"  {number}. {step:<10} {details[0]}")
-            lines += [f"{'':16}{detail}" for detail in details[1:]]
-    notices = unknown_terms(plan, store, model.vocabulary) if model else []
-    return "\n".join([*lines, "Oxigraph runs the rest of the query.", *notices])
-
-
-def _steps(plan: Plan, group: GroupPlan, model: Model | None) -> Iterator[list[str]]:
-    def text(node: Node) -> str:
-        if isinstance(node, Approx):
-            return f"the rows of APPROX at {node.position}"
-        return to_sparql(node, plan.query.prefixes)
-
-    neighbours = [plan.query.where.elements[p] for places in group.constraints for p in places]
-    yield [
-        "Constrain",
-        "Oxigraph finds the exact rows" + (", and what these neighbours allow:" * bool(neighbours)),
-        *(f"  {text(neighbour)}" for neighbour in neighbours),
+def explain(plan: Plan | None, model: Model | None, profile: Profile | None) -> list[str]:
+    if plan is None:
+        return ["A plain query: Oxigraph runs all of it, and no model is needed."]
+    lines = [
+        line for site in sites(plan.query) for line in _Group(plan, site).lines(model, profile)
     ]
-    if model and group.alternatives:
-        triples = {
-            triple: edge_of(triple, model.vocabulary)
-            for body in group.alternatives
-            for triple in body.all_triples()
-        }
-        linked = in_scope(Group(tuple(triple for triple, edge in triples.items() if edge)))
-        restricted = in_scope(Group(tuple(neighbours)))
-        verified = group.verified
+    if plan.calls_functions:
+        lines.append("The model computes the approx: functions, for many rows at once.")
+    return [*lines, "Oxigraph runs the rest of the query, on the recorded data."]
+
+
+def total(result: Result, seconds: float) -> str:
+    if isinstance(result, Boolean):
+        outcome = str(result.value).lower()
+    else:
+        outcome = f"{len(result):,} {'triples' if isinstance(result, Triples) else 'rows'}"
+    return f"In all: {outcome}, {1000 * seconds:,.1f} ms"
+
+
+@dataclass(frozen=True)
+class _Group:
+    plan: Plan
+    site: Site
+
+    @property
+    def group(self) -> GroupPlan:
+        return self.plan.group_at(self.site)
+
+    def lines(self, model: Model | None, profile: Profile | None) -> Iterator[str]:
+        group = self.group
+        places = [_PLACES[type(node)] for node in self.site.path[::-1] if type(node) in _PLACES]
+        per = f" for each {self._listed(group.keys)}" * bool(group.keys)
+        yield (
+            f"APPROX at {group.position}{''.join(f', in {place}' for place in places)}: "
+            f"TOP {'ALL' if group.top is None else group.top}{per}, MIN {group.minimum:g}"
+        )
+        for number, (step, first, *details) in enumerate(self._steps(model), start=1):
+            yield f"  {number}. {step:<10} {first}"
+            if profile:
+                count, seconds = profile.own(group, step)
+                details.append(f"= {count:,} {_COUNTED[step]}, {1000 * seconds:,.1f} ms")
+            yield from (f"{'':16}{detail}" for detail in details)
+
+    def _steps(self, model: Model | None) -> Iterator[list[str]]:
+        group, neighbours = self.group, self.plan.neighbours(self.site)
+        constraints = neighbours.about([*group.answers, *group.keys]) * bool(group.alternatives)
         yield [
+            "Constrain",
+            "Oxigraph finds the exact rows"
+            + ", and what these neighbours allow:" * bool(constraints),
+            *(f"  {self._text(part)}" for constraint in constraints for part in _parts(constraint)),
+        ]
+        if model and group.alternatives:
+            guessed = {t: is_guessed(t, model.vocabulary) for t, _ in group.all_triples()}
+            yield self._retrieval(Group(tuple(t for t in guessed if guessed[t])), neighbours)
+            exact = dict.fromkeys(
+                part for body in group.alternatives for part in body.plain_parts()
+            )
+            yield [
+                "Verify",
+                "ComplEx and mined rules give each guessed fact a probability:"
+                if group.verified
+                else "left out: the cosine with the MPQE vector is the score:",
+                *(f"  {self._text(t)}  ({'guessed' if guessed[t] else 'exact'})" for t in guessed),
+                *(f"  {self._text(part)}  (exact)" for part in (*exact, *group.late_filters)),
+            ]
+        answers = self._listed(group.answers) or "the pattern as a whole"
+        likely = f", then the best likely ones for {answers}" * bool(group.alternatives)
+        yield ["Merge", f"exact rows with a score of 1{likely}"]
+        if group.why and group.alternatives:
+            yield ["Why", f"{group.why} gets each best match, and the facts that its rules follow"]
+
+    def _retrieval(self, links: Group, neighbours: Neighbours) -> list[str]:
+        group, restricted = self.group, in_scope(Group(neighbours.constraints))
+        filtered = self.plan.is_filtered(group, neighbours)
+        ends = [
+            v for t in links.elements if isinstance(t, tree.Triple) for v in (t.subject, t.object)
+        ]
+
+        def source(variable: Variable) -> str:
+            if variable in group.keys:
+                return "every value that it can have, in batches"
+            if variable in restricted:
+                return "a scan of what the neighbours allow"
+            if filtered and variable in group.answers:
+                return "a scan, since a filter may reject the nearest"
+            return "the HNSW index" if variable in ends else "every predicate that fits"
+
+        return [
             "Retrieve",
             "MPQE encodes the pattern as a vector for each variable, and the nearest entities",
             "come from the HNSW index, or from a scan where the choice is restricted:",
             *(
-                f"  {text(v)}: {_source(v in restricted, group.filtered and v in group.answers)}"
-                for v in linked
-                if not v.value.startswith(plan.unused_name) and (verified or v in group.answers)
+                f"  {v}: {source(v)}"
+                for v in in_scope(links)
+                if self._is_named(v) and (group.verified or v in group.answers)
             ),
-            *["a walk over recorded facts and rules adds more"] * verified,
+            *["a walk over recorded facts and rules adds more"] * group.verified,
         ]
-        yield [
-            "Verify" if verified else "Rank",
-            "ComplEx and mined rules give each guessed fact a probability:"
-            if verified
-            else "by the cosine with the MPQE vector alone, unverified:",
-            *(f"  {text(t)}  ({'guessed' if edge else 'exact'})" for t, edge in triples.items()),
-        ]
-    answers = " ".join(map(text, group.answers)) or "the pattern as a whole"
-    likely = f", then the best likely ones for {answers}" * bool(group.alternatives)
-    yield ["Merge", f"exact rows with a score of 1{likely}"]
+
+    def _text(self, node: Node) -> str:
+        if isinstance(node, Approx):
+            return f"the rows of APPROX at {node.position}"
+        return to_sparql(self._as_written(node), self.plan.query.prefixes)
+
+    def _as_written(self, node: Node) -> Node:
+        """A variable of the plan's own is shown as a blank node."""
+        if isinstance(node, Variable) and not self._is_named(node):
+            return BlankNode(f"b{node.value.removeprefix(self.plan.unused_name)}")
+        return with_children(node, self._as_written)
+
+    def _is_named(self, variable: Variable) -> bool:
+        return not variable.value.startswith(self.plan.unused_name)
+
+    def _listed(self, variables: tuple[Variable, ...]) -> str:
+        return " ".join(map(self._text, variables))
 
 
-def _source(restricted: bool, filtered: bool) -> str:
-    if restricted:
-        return "a scan of what the neighbours allow"
-    return "a scan, since a filter may reject the nearest" if filtered else "the HNSW index"
+def _parts(group: Group) -> Iterator[Node]:
+    for element in group.elements:
+        yield from _parts(element) if isinstance(element, Group) else [element]

@@ -1,130 +1,134 @@
 """Turn each APPROX group into plain SPARQL: cut its likely rows to TOP, and merge them in."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import pyoxigraph as ox
 
-from approxsparql.execution.likely import LikelyRows
+from approxsparql.execution.cut import Cut
+from approxsparql.execution.likely import MOST_TRIED, LikelyRows, Ranking
 from approxsparql.execution.oxigraph import Binding, Oxigraph
+from approxsparql.execution.profile import Profile
+from approxsparql.execution.why import why_literals
 from approxsparql.inference.table import Table
 from approxsparql.model.model import Model
 from approxsparql.planning.plan import GroupPlan, Plan
-from approxsparql.planning.planner import DEFAULT_TOP, SCORE
+from approxsparql.planning.planner import DEFAULT_TOP, used_outside
+from approxsparql.planning.sites import Site, sites
 from approxsparql.syntax import tree
-from approxsparql.syntax.scope import is_grouped
-from approxsparql.syntax.tree import Element, Expression, Group
+from approxsparql.syntax.rewriting import outline
+from approxsparql.syntax.scope import mentioned
+from approxsparql.syntax.tree import Element, Expression, Group, Query
 
-MOST_TRIED = 100_000  # likely rows that are offered to the rest of the group
-MOST_TRIED_ON_SIBLINGS = 600  # each batch takes a search of the later groups
+MOST_TRIED_ON_OTHERS = 600  # each trial takes a search of the other groups in the scope
 CUT_SHORT = (
     "the search was cut short, so likely rows may be missing: "
     "narrow the pattern with an IRI or a plain pattern beside it"
 )
 CUT_BY_DEFAULT = f"the default TOP {DEFAULT_TOP} left out likely rows: write TOP n or TOP ALL"
 _CERTAIN = ox.Literal(1.0)
+_NO_ROWS = Table.empty(())
 
 
 class GroupRunner:
-    def __init__(self, plan: Plan, oxigraph: Oxigraph, model: Model | None) -> None:
-        self.plan, self.oxigraph = plan, oxigraph
-        self.likely = LikelyRows(oxigraph, model) if model else None
+    def __init__(
+        self, plan: Plan, oxigraph: Oxigraph, model: Model | None, profile: Profile
+    ) -> None:
+        self.plan, self.oxigraph, self.profile = plan, oxigraph, profile
+        self.likely = LikelyRows(oxigraph, model, profile) if model else None
         self.notices: list[str] = []
 
-    def plain_where(self) -> Group:
-        """Groups are cut in the order written, each with the later ones still uncut."""
-        elements = list(self.plan.query.where.elements)
-        for group in self.plan.groups:
-            rows = self._cut(group, self._likely(group, elements), elements)
-            elements[group.place] = self._merged(group, rows)
-        return self._with_joint_score(elements)
+    def plain(self, query: Query, is_trial: bool = False) -> Query:
+        """In a trial of one group's rows, its later siblings are still uncut."""
+        while site := next(sites(query), None):
+            uncut = is_trial and site.boundary == 0
+            query = site.replaced_by(self._uncut(site) if uncut else self._merged(site))
+        return query
 
-    def sole_group_rows(self, distinct: bool) -> list[Binding]:
-        """The answer variables and score of a group that is the whole query.
+    def sole_group_rows(self, site: Site, distinct: bool) -> list[Binding]:
+        """The answer variables and outputs of a group that is the whole query.
 
         Nothing is left for Oxigraph to do after the exact rows, so it need not find them twice.
         """
-        (group,), elements = self.plan.groups, list(self.plan.query.where.elements)
-        exact = self.oxigraph.select(group.answers, [group.written.group], distinct)
-        rows = self._cut(group, self._likely(group, elements, exact), elements)
-        return [(*row, _CERTAIN) for row in exact] + self._scored(group, rows)
+        group = self.plan.group_at(site)
+        with self.profile.of(group, "Constrain").timed():
+            exact = self.oxigraph.select(group.answers, [group.written.group], distinct)
+        outputs = (_CERTAIN, None) if group.why else (_CERTAIN,)
+        likely = self._bindings(group, self._cut(site, exact), bool(group.why))[1]
+        return [(*row, *outputs) for row in exact] + likely
 
-    def _likely(
-        self, group: GroupPlan, elements: Sequence[Element], exact: list[Binding] | None = None
-    ) -> Table:
+    def _merged(self, site: Site) -> Element:
+        group = self.plan.group_at(site)
+        return self._beside_exact(group, self._cut(site), bool(group.why), ())
+
+    def _uncut(self, site: Site) -> Element:
+        """Only whether a row exists matters here, so the columns that nothing reads can go."""
+        group, read = self.plan.group_at(site), set(used_outside(site))
+        rows = self._ranking(site).rows
+        if not (group.late_filters or group.score in read or group.why in read):
+            rows = rows.onto(variable.value for variable in read)
+        return self._beside_exact(
+            group, rows.best(MOST_TRIED), group.why in read, group.late_filters
+        )
+
+    def _ranking(self, site: Site, exact: list[Binding] | None = None) -> Ranking:
+        group = self.plan.group_at(site)
         if self.likely is None or not group.alternatives:
-            return Table.certain({}, 0)
-        return self.likely.of(group, elements, exact)
+            return Ranking(_NO_ROWS, 0)
+        neighbours = self.plan.neighbours(site)
+        return self.likely.of(group, neighbours, self.plan.is_filtered(group, neighbours), exact)
 
-    def _cut(self, group: GroupPlan, rows: Table, elements: list[Element]) -> Table:
-        """Rule 5: the best TOP among the rows that survive the whole enclosing group."""
-        # One row more tells whether the default TOP cut anything off.
-        wanted = len(rows) if group.top is None else group.top + self._hides_the_cut(group)
-        if len(elements) > 1 or group.filtered:
-            rows = self._first_survivors(group, rows, elements, wanted)
-        if self._hides_the_cut(group) and len(rows) >= wanted:
-            self._note(group, CUT_BY_DEFAULT)
-        kept = rows[: group.top]
-        good_enough = kept.chances[-1] if 0 < len(kept) == group.top else group.minimum
-        if rows.lost > good_enough:
-            self._note(group, CUT_SHORT)
-        return kept
+    def _cut(self, site: Site, exact: list[Binding] | None = None) -> Table:
+        group, ranking = self.plan.group_at(site), self._ranking(site, exact)
+        if not len(ranking.rows) and not ranking.rows.lost:
+            return ranking.rows
+        rest = site.scope.replaced_by(Group(()))
+        if group.wanted and any(isinstance(node, tree.Approx) for node in outline(rest)):
+            depth = min(ranking.depth, max(MOST_TRIED_ON_OTHERS, 2 * group.wanted))
+            ranking = replace(ranking, depth=depth)
+        has_company = any(isinstance(n, Group) and n.elements[1:] for n in site.scope.path)
+        trial = partial(self._survivors, site, group.why in mentioned(rest))
+        with self.profile.of(group, "Merge").timed() as effort:
+            cut = Cut.of(group, ranking, trial if has_company or group.late_filters else None)
+            effort.count += len(cut.rows)
+        notices = [CUT_BY_DEFAULT] * (cut.left_out and group.hides_the_cut)
+        notices += [CUT_SHORT] * cut.fell_short
+        self.notices += [f"{group.position}: {notice}" for notice in notices]
+        return cut.rows
 
-    def _first_survivors(
-        self, group: GroupPlan, rows: Table, elements: list[Element], wanted: int
-    ) -> Table:
-        """Try ever larger batches, best first, until enough have survived."""
-        later = [other for other in self.plan.groups if other.place > group.place]
-        most = MOST_TRIED_ON_SIBLINGS if later and group.top is not None else MOST_TRIED
+    def _survivors(self, site: Site, with_why: bool, rows: Table) -> list[int]:
+        group = self.plan.group_at(site)
 
-        def where_around(inline: Element) -> Group:
-            trial = list(elements)
-            trial[group.place] = Group((inline, *group.late_filters))
-            for other in later:
-                # Only whether a row exists matters here, so the columns that nothing reads can go.
-                uncut = self._likely(other, trial).onto(v.value for v in other.read_by_neighbours)
-                trial[other.place] = self._merged(other, uncut.best(MOST_TRIED))
-            return Group((self._with_joint_score(trial), *filter(None, [self.plan.query.values])))
+        def scope_around(inline: Element) -> Group:
+            scope = site.scope.replaced_by(Group((inline, *group.late_filters)))
+            return self.plain(Query(tree.Ask(), scope), is_trial=True).where
 
-        found, first, size = [rows[:0]], 0, max(32, 2 * wanted)
-        while first < len(rows) and sum(map(len, found)) < wanted:
-            if first >= max(most, 2 * wanted):
-                return replace(Table.stacked(found), lost=1.0)
-            batch = rows[first : first + size]
-            variables, scored = [*group.answers, group.score], self._scored(group, batch)
-            found.append(batch[self.oxigraph.passing(variables, scored, where_around)])
-            first, size = first + size, 4 * size
-        return Table.stacked(found)
+        return self.oxigraph.passing(*self._bindings(group, rows, with_why), scope_around)
 
-    def _merged(self, group: GroupPlan, rows: Table) -> Element:
+    def _beside_exact(
+        self, group: GroupPlan, rows: Table, with_why: bool, filters: tuple[tree.Filter, ...]
+    ) -> Element:
         """`{ { P } BIND(1e0 AS ?score) } UNION { VALUES (?x ?score) { the likely rows } }`"""
         exact = Group((group.written.group, tree.Bind(Expression((_CERTAIN,)), group.score)))
         if not len(rows):
             return exact
-        inline = self.oxigraph.inline([*group.answers, group.score], self._scored(group, rows))
-        return tree.Union((exact, Group((inline, *group.late_filters))))
+        inline = self.oxigraph.inline(*self._bindings(group, rows, with_why))
+        return tree.Union((exact, Group((inline, *filters))))
 
-    def _scored(self, group: GroupPlan, rows: Table) -> list[Binding]:
-        bindings = self.likely.numbering.bindings(rows, group.answers) if self.likely else []
-        scores = map(ox.Literal, rows.chances.tolist())
-        return [(*row, score) for row, score in zip(bindings, scores, strict=True)]
-
-    def _with_joint_score(self, elements: list[Element]) -> Group:
-        """Rule 7: `?score` is the product over the groups without SCORE."""
-        unnamed = [group for group in self.plan.groups if group.written.options.score is None]
-        if len(unnamed) < 2:
-            return Group(tuple(elements))
-        joint, after = tree.Bind(product_of(unnamed), SCORE), unnamed[-1].place + 1
-        return Group((*elements[:after], joint, *elements[after:]))
-
-    def _hides_the_cut(self, group: GroupPlan) -> bool:
-        query = self.plan.query
-        summarises = is_grouped(query) or isinstance(query.form, tree.Construct)
-        return summarises and group.written.options.top is None
-
-    def _note(self, group: GroupPlan, notice: str) -> None:
-        self.notices.append(f"{group.written.position}: {notice}")
-
-
-def product_of(groups: Sequence[GroupPlan]) -> Expression:
-    return Expression(tuple(part for group in groups for part in ("*", group.score))[1:])
+    def _bindings(
+        self, group: GroupPlan, rows: Table, with_why: bool
+    ) -> tuple[list[ox.Variable], list[Binding]]:
+        keys = [key for key in group.keys if key not in group.answers and key.value in rows.columns]
+        variables = [*group.answers, *keys]
+        outputs = [group.score, *filter(None, [group.why] * with_why)]
+        if self.likely is None or not len(rows):
+            return [*variables, *outputs], []
+        if with_why and not group.verified:
+            rows = self.likely.matched(group, rows)
+        columns = [list(map(ox.Literal, rows.chances.tolist()))]
+        if with_why:
+            with self.profile.of(group, "Why").timed() as effort:
+                columns.append(why_literals(self.likely.model, rows))
+                effort.count += len(rows)
+        bindings = zip(self.likely.numbering.bindings(rows, variables), *columns, strict=True)
+        return [*variables, *outputs], [(*row, *values) for row, *values in bindings]

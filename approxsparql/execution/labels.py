@@ -1,5 +1,7 @@
 """The names that people know entities by."""
 
+from collections.abc import Iterable
+
 import pyoxigraph as ox
 
 from approxsparql.execution.results import Term
@@ -20,3 +22,15 @@ def label_of(store: ox.Store, term: Term) -> str | None:
             language = (value.language or "").partition("-")[0]
             found.append((language != "en", language != "", _NAMING_WORDS.index(word), value.value))
     return min(found)[-1] if found else None
+
+
+def entities_labelled(store: ox.Store, label: str, predicates: Iterable[str]) -> set[Term]:
+    """In any language and letter case. `predicates` are in N-Triples spelling."""
+    iris = (spelling[1:-1] for spelling in predicates)
+    return {
+        quad.subject
+        for iri in iris
+        if local_name(iri).lower() in _NAMING_WORDS
+        for quad in store.quads_for_pattern(None, ox.NamedNode(iri), None)
+        if isinstance(quad.object, ox.Literal) and quad.object.value.casefold() == label.casefold()
+    }

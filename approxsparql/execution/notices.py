@@ -6,22 +6,25 @@ from itertools import islice
 import pyoxigraph as ox
 
 from approxsparql.errors import Position
-from approxsparql.model.vocabulary import Vocabulary
+from approxsparql.execution.functions import ModelFunctions
+from approxsparql.execution.trained_graphs import trained_graphs
+from approxsparql.model.model import Model
 from approxsparql.planning.plan import GroupPlan, Plan
+from approxsparql.planning.refusals import PLAUSIBILITY
 from approxsparql.syntax.printer import to_sparql
 from approxsparql.syntax.scope import walk
-from approxsparql.syntax.tree import Bind, Expression, Group, Term, Triple, Values
+from approxsparql.syntax.tree import APPROX_NAMESPACE, Bind, Expression, Term, Triple, Values
 
 MOST_NOTICES = 10
 
 
-def unknown_terms(plan: Plan, store: ox.Store, vocabulary: Vocabulary) -> list[str]:
+def unknown_terms(plan: Plan, store: ox.Store, model: Model) -> list[str]:
     notices = (
         f"{position}: {to_sparql(term, plan.query.prefixes)} {reason}"
         for group in plan.groups
         if group.alternatives
         for position, term, predicate in _named_terms(plan, group)
-        if (reason := _reason(term, predicate, store, vocabulary))
+        if (reason := _reason(term, predicate, store, model))
     )
     return list(islice(notices, MOST_NOTICES))
 
@@ -35,33 +38,50 @@ def ignored_negations(plan: Plan) -> list[str]:
     ]
 
 
+def about_functions(plan: Plan, functions: ModelFunctions) -> Iterator[str]:
+    for iri, unknown in functions.unknown.items():
+        first, *others = unknown
+        shown = (
+            str(first) if isinstance(first, ox.Triple) else to_sparql(first, plan.query.prefixes)
+        )
+        more = f" and {len(others):,} more" * bool(others)
+        yield (
+            f"approx:{iri.removeprefix(APPROX_NAMESPACE)} is unbound for {shown}{more}: "
+            "the model knows only the entities, links and categories that it was trained on"
+        )
+    if PLAUSIBILITY in functions.called and functions.model.predates_plausibility:
+        yield "an earlier version trained this model, so plausibility is rough: train again"
+
+
 def _named_terms(plan: Plan, group: GroupPlan) -> Iterator[tuple[Position | None, Term, object]]:
     """The terms in the group and those given to its variables, each with its triple's predicate.
 
     A predicate comes with itself.
     """
-    ends = set()
+    ends, verbs = set(), set()
     for triple in (node for node in walk(group.written.group) if isinstance(node, Triple)):
         steps = (node for node in walk(triple.predicate) if isinstance(node, ox.NamedNode))
         yield from ((triple.position, step, step) for step in steps)
         yield from (
             (triple.position, end, triple.predicate) for end in (triple.subject, triple.object)
         )
-        ends |= {triple.subject, triple.object}
-    around = Group((*plan.query.where.elements, *filter(None, [plan.query.values])))
-    for node in walk(around):
+        ends |= {triple.subject, triple.predicate, triple.object}
+        verbs.add(triple.predicate)
+    for node in walk(plan.query):
         match node:
             case Values(variables, rows):
-                given = (cell for row in rows for cell in zip(variables, row, strict=True))
-                yield from ((node.position, term, None) for v, term in given if term and v in ends)
+                cells = (cell for row in rows for cell in zip(variables, row, strict=True))
+                given = [(v, term) for v, term in cells if term and v in ends]
+                yield from ((node.position, t, t if v in verbs else None) for v, t in given)
             case Bind(Expression((ox.NamedNode() as term,)), variable) if variable in ends:
-                yield node.position, term, None
+                yield node.position, term, term if variable in verbs else None
 
 
-def _reason(term: Term, predicate: object, store: ox.Store, vocabulary: Vocabulary) -> str | None:
-    def occurs(*pattern: ox.NamedNode | None) -> bool:
-        return any(store.quads_for_pattern(pattern[0], pattern[1], pattern[2], ox.DefaultGraph()))
+def _reason(term: Term, predicate: object, store: ox.Store, model: Model) -> str | None:
+    def occurs(s: ox.NamedNode | None, p: ox.NamedNode | None, o: ox.NamedNode | None) -> bool:
+        return any(any(store.quads_for_pattern(s, p, o, g)) for g in trained_graphs(model))
 
+    vocabulary = model.vocabulary
     if isinstance(term, ox.Literal):
         unknown = vocabulary.predicate(predicate) is not None and vocabulary.entity(term) is None
         return "is no category that the model knows, so it must match exactly" if unknown else None

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import pyoxigraph as ox
 
 from approxsparql.errors import QueryError
+from approxsparql.execution.callbacks import guarded
+from approxsparql.execution.functions import ModelFunctions
 from approxsparql.execution.results import Boolean, Result, Solutions, Term, Triples
 from approxsparql.syntax import tree
 from approxsparql.syntax.printer import to_sparql
@@ -24,20 +26,18 @@ class Oxigraph:
     """A store, for the length of one query."""
 
     store: ox.Store
-    context: Query  # the user's query, whose base IRI holds for all its parts
+    context: Query  # the user's query, whose base IRI and dataset hold for all its parts
     unused_name: str = "_"
+    functions: ModelFunctions | None = None
     _held: list[Term] = field(default_factory=list)
 
     def run(self, query: Query) -> Result:
-        functions: Any = {_HELD_TERM: self._held_term} if self._held else None
-        with _translating_errors():
-            result = self.store.query(to_sparql(query), custom_functions=functions)
-            if isinstance(result, ox.QuerySolutions):
-                names = tuple(variable.value for variable in result.variables)
-                return Solutions(names, list(map(tuple, result)))
-            if isinstance(result, ox.QueryTriples):
-                return Triples(list(result))
-            return Boolean(bool(result))
+        if isinstance(query.form, Select) and query.form.projections == ():
+            # SPARQL has no way to ask for no columns.
+            form = replace(query.form, projections=(Projection(ox.Variable(self.unused_name)),))
+            return Solutions((), [()] * len(self.rows(replace(query, form=form))))
+        attempt = partial(self._evaluate, to_sparql(query))
+        return self.functions.batched(attempt) if self.functions else attempt()
 
     def select(
         self, variables: Sequence[ox.Variable], elements: Iterable[Element], distinct: bool = True
@@ -45,7 +45,8 @@ class Oxigraph:
         """The bindings of some variables, or of none, in a group's solutions."""
         columns = Select(tuple(map(Projection, variables)), "DISTINCT" if distinct else None)
         form = columns if variables else tree.Ask()
-        return self.rows(Query(form, Group(tuple(elements)), base=self.context.base))
+        where = Group(tuple(elements))
+        return self.rows(Query(form, where, self.context.dataset, base=self.context.base))
 
     def rows(self, query: Query) -> list[Binding]:
         """An ASK has one empty row, or none."""
@@ -74,6 +75,18 @@ class Oxigraph:
         numbered = ((ox.Literal(place), *row) for place, row in enumerate(rows))
         group = group_around(self.inline([number, *variables], numbered))
         return sorted(int(number_in(place)) for (place,) in self.select([number], [group]))
+
+    def _evaluate(self, text: str) -> Result:
+        functions = self.functions.by_iri() if self.functions else {}
+        functions |= {_HELD_TERM: self._held_term} if self._held else {}
+        with guarded(functions) as callbacks, _translating_errors():
+            result = self.store.query(text, custom_functions=callbacks or None)
+            if isinstance(result, ox.QuerySolutions):
+                names = tuple(variable.value for variable in result.variables)
+                return Solutions(names, list(map(tuple, result)))
+            if isinstance(result, ox.QueryTriples):
+                return Triples(list(result))
+            return Boolean(bool(result))
 
     def _table(
         self, variables: Sequence[ox.Variable], held: tuple[bool, ...], rows: list[Binding]

@@ -2,34 +2,57 @@
 
 from dataclasses import replace
 from math import prod
+from typing import Any
 
 import pyoxigraph as ox
 
-from approxsparql.execution.groups import GroupRunner, product_of
-from approxsparql.execution.notices import ignored_negations, unknown_terms
+from approxsparql.execution import notices
+from approxsparql.execution.functions import ModelFunctions
+from approxsparql.execution.groups import GroupRunner
 from approxsparql.execution.oxigraph import Binding, Oxigraph, number_in
+from approxsparql.execution.profile import Profile
 from approxsparql.execution.results import Result, Solutions
 from approxsparql.model.model import Model
+from approxsparql.planning.filters import is_random
 from approxsparql.planning.plan import Plan
-from approxsparql.planning.planner import SCORE
+from approxsparql.planning.sites import Site
+from approxsparql.syntax import tree
+from approxsparql.syntax.rewriting import outline, with_children
 from approxsparql.syntax.scope import in_scope, is_grouped
-from approxsparql.syntax.tree import Ask, OrderKey, Projection, Select
+from approxsparql.syntax.tree import Group, Projection, Select
 
 ScoredRows = list[tuple[float, Binding]]
 
 
-def run(plan: Plan, store: ox.Store, model: Model | None) -> Result:
-    groups = GroupRunner(plan, Oxigraph(store, plan.query, plan.unused_name), model)
+def run(plan: Plan, store: ox.Store, model: Model | None, profile: Profile) -> Result:
+    functions = ModelFunctions(model) if model and plan.calls_functions else None
+    oxigraph = Oxigraph(store, plan.query, plan.unused_name, functions)
+    groups = GroupRunner(plan, oxigraph, model, profile)
     query = plan.query
-    if isinstance(query.form, Select) and not is_grouped(query):
-        result: Result = _solutions(plan, query.form, groups)
+    if plan.groups and is_random(query.where):
+        query = replace(query, where=_with_samples_drawn(query.where, oxigraph))
+    if plan.groups and isinstance(query.form, Select) and not is_grouped(query):
+        result: Result = _solutions(replace(plan, query=query), query.form, groups)
     else:
-        if not (query.order_by or is_grouped(query) or isinstance(query.form, Ask)):
-            query = replace(query, order_by=(OrderKey(product_of(plan.groups), descending=True),))
-        result = groups.oxigraph.run(replace(query, where=groups.plain_where()))
-    unknown = unknown_terms(plan, store, model.vocabulary) if model else []
-    notices = [*unknown, *ignored_negations(plan), *groups.notices]
-    return replace(result, notices=tuple(dict.fromkeys(notices)))
+        result = oxigraph.run(groups.plain(query))
+    found = [
+        *(notices.unknown_terms(plan, store, model) if model else []),
+        *notices.ignored_negations(plan),
+        *groups.notices,
+        *(notices.about_functions(plan, functions) if functions else []),
+    ]
+    return replace(result, notices=tuple(dict.fromkeys(found)))
+
+
+def _with_samples_drawn(node: tree.Element, oxigraph: Oxigraph) -> Any:
+    """`{ SELECT ?s { P } ORDER BY RAND() LIMIT 9 }`  →  `VALUES ?s { … }`, so that a search and
+    the final query are about the same nine."""
+    if isinstance(node, Group | tree.Union | tree.Optional):
+        return with_children(node, lambda child: _with_samples_drawn(child, oxigraph))
+    is_plain = not any(isinstance(inner, tree.Approx) for inner in outline(node))
+    if isinstance(node, tree.SubSelect) and is_plain and is_random(node):
+        return oxigraph.inline(in_scope(node), oxigraph.select(in_scope(node), [node], False))
+    return node
 
 
 def _solutions(plan: Plan, form: Select, groups: GroupRunner) -> Solutions:
@@ -37,27 +60,23 @@ def _solutions(plan: Plan, form: Select, groups: GroupRunner) -> Solutions:
 
     So DISTINCT must be applied again without them, and LIMIT and OFFSET have to wait for that.
     """
-    query, asked = plan.query, in_scope(plan.query)
-    scores = [group.score for group in plan.groups]
-    joint = [SCORE] * any(group.written.options.score is None for group in plan.groups)
-    shown = list(dict.fromkeys([*asked, *joint]))
-    columns = list(dict.fromkeys([*shown, *scores]))
+    query, shown = plan.query, in_scope(plan.query)
+    asked = len(shown) - plan.adds_score
+    columns = list(dict.fromkeys([*shown, *plan.scores]))
 
-    places = [columns.index(score) for score in scores]
+    places = [columns.index(score) for score in plan.scores]
     found = _rows(plan, form, columns, groups)
-    rows = [(prod([number_in(row[place]) for place in places]), row) for row in found]
-    if not query.order_by:
-        rows.sort(
-            key=lambda scored: (-scored[0], *(str(term or "") for term in scored[1][: len(asked)]))
-        )
+    rows = [(prod([number_in(row[p]) for p in places if row[p] is not None]), row) for row in found]
+    if not query.order_by and places:
+        rows.sort(key=lambda scored: (-scored[0], *(str(term or "") for term in scored[1][:asked])))
     if form.modifier:
-        rows = _best_of_each(rows, len(asked))
+        rows = _best_of_each(rows, asked)
     rows = rows[query.offset :][: query.limit]
     return Solutions(
         variables=tuple(variable.value for variable in shown),
         rows=[row[: len(shown)] for _, row in rows],
-        likely=[score < 1 for score, _ in rows],
-        score_columns=tuple(variable.value for variable in shown if variable in scores + joint),
+        likely=[score < 1 for score, _ in rows] if places else (),
+        score_columns=tuple(variable.value for variable in shown if variable in plan.scores),
     )
 
 
@@ -65,15 +84,16 @@ def _rows(
     plan: Plan, form: Select, columns: list[ox.Variable], groups: GroupRunner
 ) -> list[Binding]:
     query, (group, *_), written = plan.query, plan.groups, form.projections or ()
-    own = [*group.answers, group.score]
-    alone = len(query.where.elements) == 1 and not (query.order_by or query.values or query.dataset)
-    if alone and group.answers and set(columns) == set(own):
+    own = [*group.answers, group.score, *filter(None, [group.why])]
+    alone = len(query.where.elements) == 1 and query.where.elements[0] is group.written
+    if alone and group.answers and not query.order_by and set(columns) == set(own):
         places = [own.index(column) for column in columns]
-        rows = groups.sole_group_rows(distinct=bool(form.modifier))
+        rows = groups.sole_group_rows(
+            Site((query, query.where, group.written)), bool(form.modifier)
+        )
         return rows if columns == own else [tuple(row[place] for place in places) for row in rows]
     form = replace(form, projections=(*written, *map(Projection, columns[len(written) :])))
-    plain = replace(query, form=form, where=groups.plain_where(), limit=None, offset=None)
-    return groups.oxigraph.rows(plain)
+    return groups.oxigraph.rows(groups.plain(replace(query, form=form, limit=None, offset=None)))
 
 
 def _best_of_each(rows: ScoredRows, width: int) -> ScoredRows:

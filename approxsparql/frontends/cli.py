@@ -16,7 +16,7 @@ from approxsparql.database import Database
 from approxsparql.errors import ApproxSparqlError
 from approxsparql.frontends.data_cache import open_cached
 from approxsparql.frontends.messages import counted, show, tell_error, tell_notices
-from approxsparql.frontends.output import Format, write_result
+from approxsparql.frontends.output import Format, write_result, write_update
 from approxsparql.frontends.progress import showing_progress
 from approxsparql.frontends.query_file import QueryFile
 from approxsparql.frontends.watchdog import EXIT_INTERRUPTED, ending_process_when_stopped
@@ -96,6 +96,14 @@ DataOption = Annotated[
         "then cached. May be repeated.",
     ),
 ]
+FormatOption = Annotated[
+    Format | None,
+    typer.Option(help="Default: a table on a terminal, and tsv or ntriples in a pipe."),
+]
+TimeoutOption = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", callback=_positive, help="Stop after this time."),
+]
 QueryArgument = Annotated[
     str, typer.Argument(metavar="FILE", help="The query's file, or - for standard input.")
 ]
@@ -134,6 +142,13 @@ def load(
 @app.command()
 def train(
     db: DbOption = None,
+    graph: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="default|IRI",
+            help="A graph to learn from, in place of the default graph. May be repeated.",
+        ),
+    ] = None,
     device: Annotated[Device, typer.Option(help="Where to train.")] = Device.AUTO,
     seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one model.")] = 0,
     time_budget: Annotated[
@@ -151,11 +166,10 @@ def train(
         typer.Option(metavar="SHARE", help="The share of true facts that scores suppose missing."),
     ] = 0.1,
 ) -> None:
-    """Learn a model from the default graph, for APPROX queries."""
-    folder = _folder(db)
-    approxsparql.open(folder).close()  # to a writer, a mistyped folder would be an empty database
-    with approxsparql.open(folder, write=True) as database, showing_progress() as progress:
+    """Learn a model, for APPROX queries."""
+    with _open_existing(db, write=True) as database, showing_progress() as progress:
         report = database.train(
+            graphs=graph or "default",
             device=device.value,
             seed=seed,
             time_budget=time_budget,
@@ -172,32 +186,63 @@ def query(
     file: QueryArgument,
     db: DbOption = None,
     data: DataOption = None,
-    format: Annotated[
-        Format | None,
-        typer.Option(help="Default: a table on a terminal, and tsv or ntriples in a pipe."),
-    ] = None,
-    timeout: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", callback=_positive, help="Stop the query after this time."),
-    ] = None,
+    format: FormatOption = None,
+    timeout: TimeoutOption = None,
 ) -> None:
     """Run a SPARQL query, with or without APPROX."""
     source, database = _open_for(file, db, data)
     with database:
         with ending_process_when_stopped(timeout):
             result = database.query(source.text, base_iri=source.base_iri)
-        try:
-            write_result(result, format, database.labels)
-        finally:
-            tell_notices(result.notices)
+        write_result(result, format, database.labels)
 
 
 @app.command()
-def explain(file: QueryArgument, db: DbOption = None, data: DataOption = None) -> None:
+def update(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="The update's file, or - for standard input.")
+    ],
+    db: DbOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what would change, and change nothing.")
+    ] = False,
+    timeout: TimeoutOption = None,
+) -> None:
+    """Run a SPARQL update, with or without APPROX: all of it, or nothing."""
+    source = QueryFile.read(file)
+    with _open_existing(db, write=not dry_run) as database, ending_process_when_stopped(timeout):
+        result = database.update(source.text, base_iri=source.base_iri, dry_run=dry_run)
+    write_update(result)
+
+
+@app.command()
+def similar(
+    entity: Annotated[
+        str, typer.Argument(metavar="ENTITY", help="An IRI, a prefixed name or a label.")
+    ],
+    db: DbOption = None,
+    data: DataOption = None,
+    top: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list.")] = 10,
+    format: FormatOption = None,
+) -> None:
+    """List the entities that are most like one."""
+    with _open(db, data, trained=True) as database:
+        write_result(database.similar(entity, top=top), format, database.labels)
+
+
+@app.command()
+def explain(
+    file: QueryArgument,
+    db: DbOption = None,
+    data: DataOption = None,
+    analyze: Annotated[
+        bool, typer.Option("--analyze", help="Run the query, and show each step's rows and time.")
+    ] = False,
+) -> None:
     """Show the steps that a query would take."""
     source, database = _open_for(file, db, data)
     with database, ending_process_when_stopped(timeout=None):
-        plan = database.explain(source.text, base_iri=source.base_iri)
+        plan = database.explain(source.text, base_iri=source.base_iri, analyze=analyze)
     show(plan)
 
 
@@ -212,17 +257,24 @@ def _folder(db: Path | None) -> Path:
     return db or Path(os.environ.get("APPROXSPARQL_DB") or "approxsparql.db")
 
 
-def _open_for(file: str, db: Path | None, data: list[str] | None) -> tuple[QueryFile, Database]:
+def _open_existing(db: Path | None, write: bool) -> Database:
+    approxsparql.open(_folder(db)).close()  # to a writer, a mistyped folder would be an empty one
+    return approxsparql.open(_folder(db), write=write)
+
+
+def _open(db: Path | None, data: list[str] | None, trained: bool) -> Database:
     if data and db:
         raise typer.BadParameter("give either --data or --db, not both")
+    return open_cached(data, trained=trained) if data else approxsparql.open(_folder(db))
+
+
+def _open_for(file: str, db: Path | None, data: list[str] | None) -> tuple[QueryFile, Database]:
     if data and file == STANDARD_INPUT and STANDARD_INPUT in data:
         raise typer.BadParameter("the query and the data can't both come from standard input")
     source = QueryFile.read(file)
-    if not data:
-        return source, approxsparql.open(_folder(db))
     # Asking an empty database reports a broken query before any time is spent on the data.
-    needs_model = approxsparql.open().needs_model(source.text, base_iri=source.base_iri)
-    return source, open_cached(data, trained=needs_model)
+    trained = bool(data) and approxsparql.open().needs_model(source.text, base_iri=source.base_iri)
+    return source, _open(db, data, trained)
 
 
 def main() -> None:

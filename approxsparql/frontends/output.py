@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from approxsparql.execution.results import Result, Solutions, Triples
-from approxsparql.frontends.messages import show
+from approxsparql.execution.update_result import UpdateResult
+from approxsparql.frontends.messages import counted, show, tell, tell_notices
 
 if TYPE_CHECKING:
     from approxsparql.frontends.table import Labeller
@@ -27,13 +28,29 @@ class Format(StrEnum):
 
 
 def write_result(result: Result, format: Format | None, labeller: "Labeller") -> None:
-    on_terminal = sys.stdout.isatty()
-    if format is Format.TABLE or (format is None and on_terminal):
-        _draw_table(result, labeller, max_rows=None if format else _SCREEN_ROWS)
-        return
-    default = Format.NTRIPLES if isinstance(result, Triples) else Format.TSV
-    content = result.serialize(format or default)
-    if on_terminal:  # CSV and XML leave a literal's control characters as they are
+    try:
+        if format is Format.TABLE or (format is None and sys.stdout.isatty()):
+            _draw_table(result, labeller, max_rows=None if format else _SCREEN_ROWS)
+        else:
+            default = Format.NTRIPLES if isinstance(result, Triples) else Format.TSV
+            _write(result.serialize(format or default))
+    finally:
+        tell_notices(result.notices)
+
+
+def write_update(result: UpdateResult) -> None:
+    """Of a dry run, the result is the patch, and the summary goes beside it."""
+    added, removed = counted(result.added, "triple"), counted(result.removed, "triple")
+    if result.dry_run:
+        _write(result.to_sparql().encode())
+        tell(f"Would add {added} and remove {removed}")
+    else:
+        show(f"Added {added} and removed {removed}")
+    tell_notices(result.notices)
+
+
+def _write(content: bytes) -> None:
+    if sys.stdout.isatty():  # CSV and XML leave a literal's control characters as they are
         show(content.decode().replace("\r\n", "\n").removesuffix("\n"))
     else:
         sys.stdout.buffer.write(content)

@@ -12,12 +12,14 @@ from rich.text import Text
 from approxsparql.execution.results import Boolean, Result, Solutions, Term, Triples
 from approxsparql.frontends.messages import counted, printable_line
 from approxsparql.frontends.notation import Notation, score_text
+from approxsparql.frontends.reasons import Guess, predicate_words
 
 Labeller = Callable[[Iterable[Term]], Mapping[Term, str]]
 
 _LIKELY_MARK = "~"
 _LIKELY_STYLE = "yellow"
 _LONGEST_LABEL = 60
+_REASONS_SHOWN = 2  # for each guess
 
 
 def table_of(result: Result, labeller: Labeller, max_rows: int | None = None) -> RenderableType:
@@ -50,9 +52,10 @@ def _grid(solutions: Solutions, labeller: Labeller, max_rows: int | None) -> Tab
     likely = list(solutions.likely[:max_rows]) or [False] * len(rows)
     is_score = [name in solutions.score_columns for name in solutions.variables]
     notation = Notation(solutions.prefixes)
-    labels = labeller(
-        {term for row in rows for term in row if isinstance(term, NamedNode | BlankNode)}
-    )
+    terms = {term for row in rows for term in row}
+    reasons = {term: guesses for term in terms if (guesses := Guess.all_in(term))}
+    terms.update(*(guess.terms for guesses in reasons.values() for guess in guesses))
+    labels = labeller({term for term in terms if isinstance(term, NamedNode | BlankNode)})
 
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, border_style="dim")
     if marked := any(likely):
@@ -67,7 +70,10 @@ def _grid(solutions: Solutions, labeller: Labeller, max_rows: int | None) -> Tab
     for index, (row, guessed) in enumerate(zip(rows, likely, strict=True)):
         cells = [Text(_LIKELY_MARK if guessed else "")] if marked else []
         for term, score in zip(row, is_score, strict=True):
-            cells.append(_score_cell(term) if score else _term_cell(term, notation, labels))
+            if term in reasons:
+                cells.append(_why_cell(reasons[term], notation, labels))
+            else:
+                cells.append(_score_cell(term) if score else _term_cell(term, notation, labels))
         table.add_row(
             *cells, style=_LIKELY_STYLE if guessed else None, end_section=turns == [index]
         )
@@ -84,6 +90,23 @@ def _term_cell(term: Term | None, notation: Notation, labels: Mapping[Term, str]
     name, label = notation.term(term), labels.get(term)
     if not label or name.endswith(f":{label}"):
         return Text(name)
-    if len(label) > _LONGEST_LABEL:
-        label = label[: _LONGEST_LABEL - 3] + "..."
-    return Text.assemble(name, (f" ({printable_line(label)})", "dim"))
+    return Text.assemble(name, (f" ({_short(label)})", "dim"))
+
+
+def _why_cell(guesses: list[Guess], notation: Notation, labels: Mapping[Term, str]) -> Text:
+    predicates = {f.predicate for g in guesses for chain in ([g.fact], *g.support) for f in chain}
+
+    def name(term: Term) -> str:
+        label = labels.get(term) or (predicate_words(term) if term in predicates else None)
+        return _short(label) if label else notation.term(term)
+
+    lines = []
+    for guess in guesses:
+        lines.append(Text(f"{guess.claim(name)} ({score_text(guess.probability)})"))
+        lines += [Text(f"- {ground}", "dim") for ground in guess.grounds(name)[:_REASONS_SHOWN]]
+    return Text("\n").join(lines)
+
+
+def _short(label: str) -> str:
+    cut = label[: _LONGEST_LABEL - 3] + "..." if len(label) > _LONGEST_LABEL else label
+    return printable_line(cut)

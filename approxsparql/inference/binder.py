@@ -1,16 +1,17 @@
 """One step of a search: find a variable's candidates, and score each on every edge into it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from approxsparql.inference import retrieval
+from approxsparql.inference import matches, retrieval
 from approxsparql.inference.budget import MOST_REACHED, Budget
+from approxsparql.inference.effort import Effort
 from approxsparql.inference.expansion import Expansion
 from approxsparql.inference.factors import Factors
 from approxsparql.inference.order import Order
-from approxsparql.inference.pattern import Condition, Edge, Node, Pattern
+from approxsparql.inference.pattern import Edge, Node, Pattern
 from approxsparql.inference.table import Table
 from approxsparql.model.model import Model
 from approxsparql.model.multimap import places_in_runs
@@ -24,6 +25,9 @@ class Request:
     model: Model
     answers: frozenset[str]
     budget: Budget
+    verified: bool = True  # false for METHOD MPQE
+    traced: bool = False  # whether rows keep their best match
+    retrieval: Effort = field(default_factory=Effort)
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,13 @@ class Binder:
         if isinstance(target, int):
             candidates = np.array([target])
         else:
-            candidates = self._candidates(target, expansions, is_new)
+            with self.request.retrieval.timed() as effort:
+                candidates = self._candidates(target, expansions, is_new)
+                effort.count += len(candidates)
         for expansion in expansions:
             guessed = self._affordable(expansion, len(candidates)).guessed(candidates)
+            if self.request.traced:
+                guessed = replace(guessed, matches=matches.single(guessed.hinges, guessed.chances))
             self.factors.add(Table.stacked([expansion.recorded(), guessed]))
 
     def _expansion(self, edge: Edge) -> Expansion:
@@ -87,10 +95,8 @@ class Binder:
         if (allowed := self.factors.values(target)) is not None:
             allowed = model.entities_among(allowed)
             fits &= np.bincount(allowed, minlength=len(fits)) > 0
-        tested = any(
-            isinstance(c, Condition) and target in c.variables for c in self.pattern.checks
-        )
-        if tested or target in self.outer or not is_new:
+        subjects = self.request.answers - {target}
+        if target in self.pattern.tested or target in self.outer or not is_new:
             # Something else has chosen, or will choose, among them: being near is beside the point.
             count = max(budget.breadth, retrieval.MOST_CANDIDATES)
             if np.count_nonzero(fits) <= count:
@@ -99,14 +105,14 @@ class Binder:
             recorded = min(len(e.reach()) if len(e.sources) == 1 else 0 for e in expansions)
             count = budget.candidates(target in self.request.answers, recorded)
             sources = sum(len(e.chosen) for e in expansions if e.is_wide)
-            if sources and target in self.request.answers:
+            if sources and target in self.request.answers and not subjects & self.pinned.keys():
                 count = budget.widened(count, sources, fitting=int(np.count_nonzero(fits)))
 
-        vectors = retrieval.query_vectors(model, self.order.pattern, target, self.pinned)
+        vectors = retrieval.query_vectors(model, self.order.pattern, target, self.pinned, subjects)
         found = np.zeros_like(fits)
         found[retrieval.candidates(model, vectors, fits, allowed, count)] = True
         for expansion in expansions:
-            found[expansion.proposals()] = True
+            found[expansion.proposals(each=expansion.edge.source in subjects)] = True
             reached = np.bincount(expansion.reach(), minlength=len(fits)) > 0
             if np.count_nonzero(reached) <= MOST_REACHED:
                 found |= reached

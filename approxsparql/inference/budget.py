@@ -1,10 +1,13 @@
 """How much work one search may do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
 from approxsparql.inference.retrieval import MOST_CANDIDATES
 
+FEW_VALUES = 16  # a variable with no more is as good a start as an anchor
 STABLE_TOP = 300  # up to this TOP, the candidates are the same whatever TOP is
 INNER_CANDIDATES = 200  # for an existential variable
 MOST_REACHED = 5_000  # entities that recorded facts may add to the candidates
@@ -39,7 +42,15 @@ class Budget:
 
     def spend(self, sources: int, targets: int) -> int:
         """For how many of the sources facts may be guessed. Half is always kept for later edges."""
-        granted = min(sources, max(self.sources, self.pairs // 2 // max(1, targets)))
+        granted = min(sources, max(self.sources, FEW_VALUES, self.pairs // 2 // max(1, targets)))
         self.pairs -= granted * targets
         self.exceeded |= granted < sources
         return granted
+
+    @contextmanager
+    def shared_by(self, claimants: int) -> Iterator[None]:
+        """Within the block, only one claimant's share is there to spend."""
+        withheld = self.pairs - self.pairs // claimants
+        self.pairs -= withheld
+        yield
+        self.pairs += withheld

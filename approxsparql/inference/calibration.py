@@ -30,7 +30,7 @@ def calibrated(request: Request, pattern: Pattern, rows: Table) -> Table:
 def row_features(request: Request, pattern: Pattern, rows: Table) -> Floats:
     """[rows, features]. All are 0 for a single fact, which is calibrated already."""
     features = np.zeros((len(rows), ROW_FEATURES))
-    answers = request.answers & {v for edge in pattern.positive_edges for v in edge.variables}
+    answers = request.answers & pattern.linked
     shapes = [(0, 0)]
     for reading in (r for answer in answers for r in pattern.readings(answer)):
         variables = {variable for edge in reading for variable in edge.variables}
@@ -39,7 +39,7 @@ def row_features(request: Request, pattern: Pattern, rows: Table) -> Floats:
     features[:, [HOPS, JOINS]] = shape = np.max(shapes, axis=0).clip(max=MOST_STEPS)
     # One vector stands for a whole row only if the row has one variable, and the pattern anchors.
     anchored = any(len(edge.variables) == 1 for edge in pattern.positive_edges)
-    if shape.any() and anchored and len(answers) == 1:
+    if shape.any() and anchored and len(answers) == 1 and pattern.is_fully_read:
         (answer,) = answers
         terms = rows.columns[answer]
         known = terms < len(request.model.vectors)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from approxsparql.inference.matches import fact_numbers
 from approxsparql.inference.pattern import Edge
 from approxsparql.inference.table import MOST_ROWS, Table
 from approxsparql.model.evidence import Clues
@@ -33,8 +34,8 @@ class Expansion:
         """Where the recorded facts lead."""
         return self._recorded[1]
 
-    def proposals(self) -> Ints:
-        """Where the rules lead most strongly."""
+    def proposals(self, each: bool) -> Ints:
+        """Where the rules lead most strongly: as many for `each` source, or for all together."""
         if self.is_wide or not len(self.chosen):
             return np.empty(0, np.int64)
         evidence = self.facts.evidence
@@ -42,10 +43,13 @@ class Expansion:
         for _, targets, weights in evidence.promise(self._clues):
             np.add.at(strengths, targets, weights)
         strengths[self.reach()] = 0
-        reached = np.flatnonzero(strengths > 0)
-        if len(reached) <= PROPOSALS:
+        reached, count = (
+            np.flatnonzero(strengths > 0),
+            PROPOSALS * (len(self.chosen) if each else 1),
+        )
+        if len(reached) <= count:
             return reached
-        return reached[np.argpartition(-strengths[reached], PROPOSALS)[:PROPOSALS]]
+        return reached[np.argpartition(-strengths[reached], count)[:count]]
 
     def recorded(self) -> Table:
         sources, targets = self._recorded
@@ -95,9 +99,7 @@ class Expansion:
 
     def _table(self, sources: Ints, targets: Ints, chances: Floats) -> Table:
         source, relation, target = self.edge
-        graph = self.facts.evidence.adjacency
-        subjects, objects = (targets, sources) if relation % 2 else (sources, targets)
-        facts = graph.question(subjects, relation & ~1) * graph.entity_count + objects
+        facts = fact_numbers(self.facts.evidence.adjacency, sources, relation, targets)
         ends = (source, sources), (target, targets)
         columns = {node: column for node, column in ends if isinstance(node, str)}
         table = Table(columns, chances, hinges=facts)

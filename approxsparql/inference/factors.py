@@ -9,7 +9,7 @@ from functools import reduce
 
 import numpy as np
 
-from approxsparql.inference.table import Table
+from approxsparql.inference.table import UNBOUND, Table
 from approxsparql.scoring.arrays import Ints
 
 
@@ -35,7 +35,7 @@ class Factors:
         columns = [table.columns[variable] for table in self._having(variable)]
         if not columns:
             return None
-        distinct = (np.flatnonzero(np.bincount(column)) for column in columns)
+        distinct = (np.flatnonzero(np.bincount(column - UNBOUND)) + UNBOUND for column in columns)
         return reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), distinct)
 
     def marginal(self, variable: str) -> Table:
@@ -54,6 +54,10 @@ class Factors:
                 parts = [_joined(having)]
             for part in parts:
                 self.add(part.onto(part.variables - {variable}))
+
+    def dead_end(self) -> Table | None:
+        """An empty table, if there is one: then nothing can match."""
+        return next((table for table in self._tables if not len(table)), None)
 
     def result(self) -> Table:
         return _joined(self._tables)

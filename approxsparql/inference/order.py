@@ -42,7 +42,7 @@ class Order:
         return cls(pattern, {v: (distance.get(v, len(arrivals)), colours[v]) for v in arrivals})
 
     def urgency(self, node: Node) -> Urgency:
-        return (UTMOST[0], node) if isinstance(node, int) else self.urgencies[node]
+        return (UTMOST[0], node) if isinstance(node, int) else self.urgencies.get(node, UTMOST)
 
     def directed(self, edge: Edge, unbound: set[str]) -> Edge | None:
         """Away from its bound end, or towards the goals if both are bound; None if neither is."""

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, product
 from typing import NamedTuple
-
-import numpy as np
 
 from approxsparql.inference.table import Table
 
@@ -52,11 +50,12 @@ class Exclusion:
 
 
 @dataclass(frozen=True, eq=False)
-class Condition:
-    """A FILTER."""
+class PlainStep:
+    """FILTER, BIND or OPTIONAL: Oxigraph keeps or extends the bindings of some variables."""
 
-    passes: Callable[[Table], list[int]]  # the places of the rows that pass
+    apply: Callable[[Table], Table]
     variables: set[str]
+    outputs: set[str]
 
 
 @dataclass(frozen=True)
@@ -66,12 +65,32 @@ class Pattern:
     edges: tuple[Edge, ...] = ()
     tables: tuple[Table, ...] = ()  # the matches of parts that are never guessed
     choices: tuple[Choice, ...] = ()
-    checks: tuple[Condition | Exclusion, ...] = ()
+    checks: tuple[PlainStep | Exclusion, ...] = ()  # each after those whose outputs it reads
 
     @cached_property
     def variables(self) -> set[str]:
         parts: tuple[Edge | Table | Choice, ...] = (*self.edges, *self.tables, *self.choices)
-        return set().union(*(part.variables for part in parts))
+        return self.computed.union(*(part.variables for part in parts))
+
+    @cached_property
+    def computed(self) -> set[str]:
+        return set().union(*(c.outputs for c in self.checks if isinstance(c, PlainStep)))
+
+    @cached_property
+    def linked(self) -> set[str]:
+        """The variables at the ends of edges, also in UNIONs."""
+        return {variable for edge in self.positive_edges for variable in edge.variables}
+
+    @cached_property
+    def tested(self) -> set[str]:
+        """The variables whose values a FILTER chooses among, or a join on what they compute."""
+        found: set[str] = set()
+        for step in reversed(self.checks):
+            if isinstance(step, PlainStep) and (
+                not step.outputs or step.outputs & (found | self.linked)
+            ):
+                found |= step.variables
+        return found
 
     @cached_property
     def positive_edges(self) -> tuple[Edge, ...]:
@@ -86,14 +105,32 @@ class Pattern:
         ]
         if all(map(len, self.tables)) and all(choice.branches for choice in choices):
             return replace(self, choices=tuple(choices))
-        nothing = dict.fromkeys(self.variables, np.empty(0, np.int64))
-        return Pattern(tables=(Table.certain(nothing, 0),))
+        return Pattern(tables=(Table.empty(self.variables),))
+
+    def restricted(self, tables: Iterable[Table]) -> Pattern:
+        """With only the bindings that each of the tables allows."""
+        return replace(self, tables=(*self.tables, *(t.onto(self.variables) for t in tables)))
+
+    def taking(self, branch: Pattern) -> Pattern:
+        """Without the branches that are alternatives to this one."""
+
+        def narrowed(choice: Choice) -> Choice:
+            if any(other is branch for other in choice.branches):
+                return Choice((branch,))
+            return Choice(tuple(other.taking(branch) for other in choice.branches))
+
+        return replace(self, choices=tuple(map(narrowed, self.choices))) if self.choices else self
 
     def readings(self, variable: str) -> list[Reading]:
         """The pattern graphs with this variable that come of taking one branch of each UNION."""
         readings = islice(self._readings(), 100 * MOST_READINGS)
         having = [r for r in readings if any(variable in edge.variables for edge in r)]
         return having[:MOST_READINGS] or [self.positive_edges]
+
+    @cached_property
+    def is_fully_read(self) -> bool:
+        """Whether `readings` can give them all."""
+        return len(list(islice(self._readings(), MOST_READINGS + 1))) <= MOST_READINGS
 
     def _readings(self) -> Iterator[Reading]:
         options = [

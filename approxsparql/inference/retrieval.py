@@ -1,6 +1,6 @@
 """Retrieve: MPQE's vector for a variable, and the entities nearest to it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -13,13 +13,23 @@ MOST_CANDIDATES = 20_000  # so many are scanned for, not looked up
 
 
 def query_vectors(
-    model: Model, pattern: Pattern, variable: str, pinned: Mapping[str, Ints]
+    model: Model,
+    pattern: Pattern,
+    variable: str,
+    pinned: Mapping[str, Ints],
+    subjects: Collection[str] = (),
 ) -> list[Floats]:
-    """One for each way to read the UNIONs. A pinned variable is an anchor amid its values."""
+    """For each way to read the UNIONs, a vector, or [n, d] for the n values of a pinned subject.
+
+    Any other pinned variable is an anchor amid its values.
+    """
     amid = {v: model.entities_among(values) for v, values in pinned.items() if v != variable}
     starts: dict[Node, Floats] = {
         v: model.vectors[e].mean(axis=0) for v, e in amid.items() if len(e)
     }
+    if several := [v for v, entities in amid.items() if v in subjects and len(entities) > 1]:
+        widest = max(several, key=lambda v: (len(amid[v]), amid[v].tolist()))
+        starts[widest] = model.vectors[amid[widest]]
     return [_encoded(model, reading, variable, starts) for reading in pattern.readings(variable)]
 
 
@@ -50,7 +60,7 @@ def candidates(
     if allowed is None and count < MOST_CANDIDATES:
         # A filtered look-up is slow, so the unfit are dropped afterwards.
         found = np.zeros_like(fits)
-        for vector in vectors:
+        for vector in np.vstack(vectors):
             found[model.ranker.nearest(vector, count)] = True
         nearest = np.flatnonzero(found & fits)
         if len(nearest) >= min(count // 2, int(np.count_nonzero(fits))):
@@ -58,12 +68,13 @@ def candidates(
     entities = np.flatnonzero(fits) if allowed is None else allowed[fits[allowed]]
     if len(entities) <= count:
         return entities
-    return np.sort(entities[np.argpartition(-cosines(model, vectors, entities), count)[:count]])
+    closeness = np.vstack(vectors) @ model.vectors[entities].T
+    return entities[np.unique(np.argpartition(-closeness, count, axis=1)[:, :count])]
 
 
 def cosines(model: Model, vectors: list[Floats], entities: Ints) -> Floats:
     """With the nearest of the vectors."""
-    return np.asarray((model.vectors[entities] @ np.stack(vectors).T).max(axis=1))
+    return np.asarray((model.vectors[entities] @ np.vstack(vectors).T).max(axis=1))
 
 
 def fitting(model: Model, edges: Reading, variable: str) -> Mask:
@@ -73,4 +84,12 @@ def fitting(model: Model, edges: Reading, variable: str) -> Mask:
         for node, role in ((source, relation), (target, relation ^ 1)):
             if node == variable:
                 fits &= model.facts.evidence.traits.fitting(role)
+    return fits
+
+
+def fitting_somehow(model: Model, pattern: Pattern, variable: str) -> Mask:
+    """By entity: whether it suits the variable's places, in at least one branch of each UNION."""
+    fits = fitting(model, pattern.edges, variable)
+    for choice in pattern.choices:
+        fits &= np.any([fitting_somehow(model, b, variable) for b in choice.branches], axis=0)
     return fits

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from approxsparql.inference.binder import Request
 from approxsparql.inference.calibration import calibrated
 from approxsparql.inference.pattern import Pattern
@@ -16,18 +14,15 @@ from approxsparql.scoring.probability import as_score
 
 
 @one_thread()
-def scored_rows(
-    request: Request, alternatives: Sequence[Pattern], allowed: Sequence[Table], verify: bool
-) -> Table:
-    """`allowed` restricts the answers. Exact rows are among the result, as if they were guesses."""
-    tables = [Table.certain(dict.fromkeys(request.answers, np.empty(0, np.int64)), 0)]
-    for pattern in alternatives:
-        restrictions = (table.onto(pattern.variables) for table in allowed)
-        pattern = replace(pattern, tables=(*pattern.tables, *restrictions))
-        if verify:
-            tables.append(calibrated(request, pattern, search(request, pattern)))
-        else:
-            tables.append(ranked_by_encoder(request, pattern))
+def scored_rows(request: Request, alternatives: Sequence[Pattern]) -> Table:
+    """Exact rows are among the result, as if they were guesses."""
+    tables = [Table.empty(request.answers)]
+    for done, pattern in enumerate(alternatives):
+        with request.budget.shared_by(len(alternatives) - done):
+            if request.verified:
+                tables.append(calibrated(request, pattern, search(request, pattern)))
+            else:
+                tables.append(ranked_by_encoder(request, pattern))
     rows = Table.stacked(tables)
     if len(alternatives) > 1:
         rows = rows.onto(request.answers)

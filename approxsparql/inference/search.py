@@ -5,19 +5,21 @@ needs any more is summed out by noisy-or. UNIONs and negations are searches of t
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
-from approxsparql.inference import retrieval
+from approxsparql.inference import matches, retrieval
 from approxsparql.inference.binder import Binder, Request
+from approxsparql.inference.budget import FEW_VALUES
 from approxsparql.inference.factors import Factors
 from approxsparql.inference.order import UTMOST, Order, Urgency
-from approxsparql.inference.pattern import Choice, Condition, Exclusion, Pattern
-from approxsparql.inference.table import Table
+from approxsparql.inference.pattern import Choice, Exclusion, Pattern, PlainStep
+from approxsparql.inference.table import MOST_ROWS, Table
 from approxsparql.scoring.arrays import Ints
 
-FEW_VALUES = 16  # a variable with no more is as good a start as an anchor
+MOST_PLAIN_ROWS = 200_000  # that Oxigraph is given to filter or extend
 
 
 def search(request: Request, pattern: Pattern) -> Table:
@@ -41,16 +43,20 @@ class _Conjunction:
         self.choices, self.checks = list(pattern.choices), list(pattern.checks)
         domains = (Table.certain(table.columns, len(table)) for table in outer.values())
         self.factors = Factors([*pattern.tables, *domains])
-        self.unbound = pattern.variables & {v for e in pattern.positive_edges for v in e.variables}
+        tabled = set().union(*(table.variables for table in pattern.tables))
+        self.unbound = pattern.variables - (tabled - pattern.linked)
         narrow = self._narrow_variables()
         self.unbound -= narrow.keys()
         self.binder = Binder(request, pattern, order, self.factors, outer, narrow)
 
     def solve(self) -> Table:
         while True:
-            for check in [check for check in self.checks if not check.variables & self.unbound]:
-                self._check(check)
+            for check in list(self.checks):
+                if not check.variables & self.unbound:
+                    self._check(check)
             self.factors.forget_all_but(self._needed())
+            if (dead_end := self.factors.dead_end()) is not None:
+                return replace(Table.empty(self.kept), lost=dead_end.lost)
             if not (self.edges or self.choices):
                 return self.factors.result()
             self._advance()
@@ -60,6 +66,7 @@ class _Conjunction:
             *(edge.variables for edge in self.edges),
             *(choice.variables for choice in self.choices),
             *(check.variables for check in self.checks),
+            *(check.outputs for check in self.checks if isinstance(check, PlainStep)),
         )
 
     def _narrow_variables(self) -> dict[str, Ints]:
@@ -125,17 +132,29 @@ class _Conjunction:
         restricted = {v for v in choice.variables if self.factors.values(v) is not None}
         kept = choice.variables & (self._needed() | restricted)
         outer = {variable: self.factors.marginal(variable) for variable in restricted}
-        branches = [_Conjunction(self.request, b, self.order, kept, outer) for b in choice.branches]
-        self.factors.add(Table.stacked([branch.solve() for branch in branches]).onto(kept))
+        found, order = [], self.order
+        for done, branch in enumerate(choice.branches):
+            if not self.order.pattern.is_fully_read:
+                order = replace(order, pattern=self.order.pattern.taking(branch))
+            with self.request.budget.shared_by(len(choice.branches) - done):
+                found.append(_Conjunction(self.request, branch, order, kept, outer).solve())
+        self.factors.add(Table.stacked(found).onto(kept).best(MOST_ROWS))
         self.unbound -= choice.variables
 
-    def _check(self, check: Condition | Exclusion) -> None:
+    def _check(self, check: PlainStep | Exclusion) -> None:
         self.checks.remove(check)
-        bindings, _ = self.factors.around(check.variables).groups(check.variables)
-        if isinstance(check, Condition):
-            self.factors.add(bindings[check.passes(bindings)])
-        else:
-            outer = {variable: self.factors.marginal(variable) for variable in check.variables}
-            order = Order.towards(check.variables, check.pattern)
-            excluded = _Conjunction(self.request, check.pattern, order, check.variables, outer)
-            self.factors.add(bindings.unless(excluded.solve()))
+        around = self.factors.around(check.variables)
+        bindings, _ = around.groups(check.variables)
+        if isinstance(check, PlainStep):
+            if len(bindings) > MOST_PLAIN_ROWS:
+                bindings, _ = around.best(MOST_PLAIN_ROWS).groups(check.variables)
+            self.factors.add(replace(check.apply(bindings), lost=bindings.lost))
+            self.unbound -= check.outputs
+            return
+        outer = {variable: self.factors.marginal(variable) for variable in check.variables}
+        order = Order.towards(check.variables, check.pattern)
+        excluded = _Conjunction(self.request, check.pattern, order, check.variables, outer)
+        left = bindings.unless(excluded.solve())
+        if self.request.traced:
+            left = replace(left, matches=matches.single(matches.NO_FACT, left.chances))
+        self.factors.add(left)

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from approxsparql.model.multimap import Multimap, spread
+from approxsparql.inference import matches
+from approxsparql.inference.matches import Matches
+from approxsparql.model.multimap import Multimap, places_in_runs, spread
 from approxsparql.scoring import probability
 from approxsparql.scoring.arrays import Floats, Ints
 
@@ -24,10 +26,15 @@ class Table:
     chances: Floats
     hinges: Ints  # for each row, a number for the guessed fact that it depends on the most
     lost: float = 0.0  # the best chance among the rows that were dropped for lack of room
+    matches: Matches = None
 
     @classmethod
     def certain(cls, columns: Mapping[str, Ints], length: int) -> Table:
         return cls.independent(columns, np.ones(length))
+
+    @classmethod
+    def empty(cls, variables: Iterable[str]) -> Table:
+        return cls.certain(dict.fromkeys(variables, np.empty(0, np.int64)), 0)
 
     @classmethod
     def independent(cls, columns: Mapping[str, Ints], chances: Floats) -> Table:
@@ -42,14 +49,16 @@ class Table:
         }
         chances = np.concatenate([table.chances for table in tables])
         hinges = np.concatenate([table.hinges for table in tables])
-        return cls(columns, chances, hinges, max(table.lost for table in tables))
+        best = matches.stacked([table.matches for table in tables], list(map(len, tables)))
+        return cls(columns, chances, hinges, max(table.lost for table in tables), best)
 
     def __len__(self) -> int:
         return len(self.chances)
 
     def __getitem__(self, rows: Any) -> Table:
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return Table(columns, self.chances[rows], self.hinges[rows], self.lost)
+        best = None if self.matches is None else self.matches[rows]
+        return Table(columns, self.chances[rows], self.hinges[rows], self.lost, best)
 
     @property
     def variables(self) -> set[str]:
@@ -68,7 +77,15 @@ class Table:
         """Forget the other variables: a binding is true if any of its matches is."""
         distinct, groups = self.groups(variables)
         chances, hinges = probability.any_of(self.chances, self.hinges, groups, len(distinct))
-        return replace(distinct, chances=chances, hinges=hinges)
+        best = matches.best_of(self.matches, groups)
+        return replace(distinct, chances=chances, hinges=hinges, matches=best)
+
+    def places(self, variables: Iterable[str]) -> Ints:
+        """For each row, how many before it agree with it on these variables."""
+        keys = _keys([self], sorted(self.variables.intersection(variables)))
+        order, places = keys.argsort(kind="stable"), np.empty(len(self), np.int64)
+        places[order] = places_in_runs(keys[order])
+        return places
 
     def best(self, count: int) -> Table:
         if len(self) <= count:
@@ -87,7 +104,8 @@ class Table:
         left, right = self[mine], other[order[positions]]
         chances = probability.both(left.chances, right.chances)
         hinges = np.where(left.chances < right.chances, left.hinges, right.hinges)
-        return Table({**left.columns, **right.columns}, chances, hinges, max(self.lost, other.lost))
+        columns, best = {**left.columns, **right.columns}, matches.both(left.matches, right.matches)
+        return Table(columns, chances, hinges, max(self.lost, other.lost), best)
 
     def unless(self, excluded: Table) -> Table:
         """Lower each row by the chance of the excluded row that it agrees with."""

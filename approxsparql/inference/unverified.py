@@ -8,7 +8,7 @@ from approxsparql.inference import retrieval
 from approxsparql.inference.binder import Request
 from approxsparql.inference.factors import Factors
 from approxsparql.inference.order import Order
-from approxsparql.inference.pattern import Condition, Pattern
+from approxsparql.inference.pattern import Pattern, PlainStep
 from approxsparql.inference.table import Table
 from approxsparql.scoring.arrays import Ints
 from approxsparql.scoring.probability import sigmoid
@@ -45,14 +45,14 @@ def ranked_by_encoder(request: Request, pattern: Pattern) -> Table:
 def can_encode(pattern: Pattern, answers: frozenset[str]) -> bool:
     """A vector stands for links, so anything else must be checkable on the answers afterwards."""
     has_target = any(edge.variables & answers for edge in pattern.positive_edges)
-    return has_target and _only_links(pattern, outermost=True)
+    return has_target and pattern.is_fully_read and _only_links(pattern, outermost=True)
 
 
 def _only_links(pattern: Pattern, outermost: bool = False) -> bool:
     branches = (branch for choice in pattern.choices for branch in choice.branches)
     return (
         (outermost or not pattern.tables)
-        and not any(isinstance(check, Condition) for check in pattern.checks)
+        and not any(isinstance(check, PlainStep) for check in pattern.checks)
         and all(map(_only_links, branches))
     )
 
@@ -62,9 +62,7 @@ def _ranked(
 ) -> Table:
     model = request.model
     vectors = retrieval.query_vectors(model, pattern, variable, domains)
-    fits = np.any(
-        [retrieval.fitting(model, r, variable) for r in pattern.readings(variable)], axis=0
-    )
+    fits = retrieval.fitting_somehow(model, pattern, variable)
     allowed = model.entities_among(domains[variable]) if variable in domains else None
     count = request.budget.candidates(
         is_answer=True, recorded=_recorded_answers(request, pattern, variable)

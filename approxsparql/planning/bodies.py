@@ -1,145 +1,127 @@
 """The pattern inside APPROX, as conjunctions that a search can take."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import product
-from math import prod
 
-from pyoxigraph import BlankNode, NamedNode, Variable
+from pyoxigraph import Literal, NamedNode, Variable
 
 from approxsparql.errors import Position, UnsupportedQueryError
+from approxsparql.planning.alternatives import check_count
 from approxsparql.planning.filters import conjuncts
-from approxsparql.planning.plan import Body, Negation
+from approxsparql.planning.plan import Body, Extension, Negation
 from approxsparql.syntax import tree
-from approxsparql.syntax.scope import certain, in_scope, mentioned, walk
+from approxsparql.syntax.scope import in_scope, mentioned
 from approxsparql.syntax.tree import Element, Exists, Expression, Filter, Group, Path, Term, Triple
 
-MOST_ALTERNATIVES = 32
-_NOT_YET = {
-    tree.Optional: "OPTIONAL",
-    tree.Bind: "BIND",
-    tree.Graph: "GRAPH",
-    tree.Service: "SERVICE",
-    tree.SubSelect: "a sub-SELECT",
+_REFUSED = {
+    tree.Graph: "GRAPH with a variable can't stand inside APPROX: name the graph",
+    tree.Service: "SERVICE can't stand inside APPROX: move it out of the braces",
+    tree.Lateral: "LATERAL can't stand inside APPROX: move it out of the braces",
+    tree.SubSelect: "a sub-SELECT can't stand inside APPROX: put APPROX inside it, or beside it",
 }
 
 
 class BodyReader:
-    """Turns groups into bodies. Blank nodes and the inner steps of paths become variables."""
+    """Turns groups into bodies. The inner steps of paths become variables."""
 
     def __init__(self, fresh: Iterator[Variable]) -> None:
         self._fresh = fresh
-        self._blanks: dict[BlankNode, Variable] = {}
 
-    def read(self, group: Group) -> Body:
-        body = Body()
-        for element in group.elements:
-            for part in conjuncts(element) if isinstance(element, Filter) else [element]:
-                body = _both(body, self._element(part, before=body))
-        return body
+    def read(self, group: Group, joined: set[Variable]) -> Body:
+        """`joined` are the variables that patterns outside the group must agree on."""
+        parts = [
+            p for e in group.elements for p in (conjuncts(e) if isinstance(e, Filter) else [e])
+        ]
+        uses = Counter(variable for part in parts for variable in _matched_by(part))
+        bodies = [Body()]
+        for part in parts:
+            own = _matched_by(part)
+            shared = {v for v in mentioned(part) if v in joined or uses[v] > (v in own)}
+            bodies = [_both(b, more) for b in bodies for more in self._cases(part, b, shared)]
+            check_count(len(bodies), getattr(part, "position", None))
+        return bodies[0] if len(bodies) == 1 else Body(unions=(tuple(bodies),))
 
-    def _element(self, element: Element, before: Body) -> Body:
+    def _cases(self, element: Element, before: Body, joined: set[Variable]) -> list[Body]:
+        """A search can't join on an unbound variable. So where another pattern needs what an
+        OPTIONAL binds, its having matched and its having failed are two cases."""
+        if not isinstance(element, tree.Optional | tree.Bind):
+            return [self._element(element, before, joined)]
+        visible = tuple(v for v in mentioned(element) if v in before.variables)
+        needed = [v for v in in_scope(element) if v in joined and v not in visible]
+        cases = [Extension((element, *_bound(needed)), visible, in_scope(element))]
+        if needed and isinstance(element, tree.Optional):
+            others = tuple(v for v in in_scope(element) if v not in needed)
+            cases.append(Extension((element, *_bound(needed, "!")), visible, others))
+        return [Body(extensions=(case,)) for case in cases]
+
+    def _element(self, element: Element, before: Body, joined: set[Variable]) -> Body:
         match element:
-            case Triple(predicate=Variable()):
-                raise _not_yet("a variable predicate", element.position)
             case Triple(subject, path, target, position):
-                assert not isinstance(path, Variable)
-                return self._path(self._term(subject), path, self._term(target), position)
+                return self._path(subject, path, target, position)
             case Group():
                 # A filter sees only the variables of its own group.
-                inner = self.read(element)
+                inner = self.read(element, joined)
                 return Body(unions=((inner,),)) if inner.filters or inner.negations else inner
+            case tree.Graph(NamedNode() as name, group):
+                return Body(unions=((replace(self.read(group, joined), graph=name),),))
             case tree.Union(branches):
-                return Body(unions=(tuple(map(self.read, branches)),))
+                return Body(unions=(tuple(self.read(branch, joined) for branch in branches),))
             case Filter(Expression((Exists(negated=True) as exists,))):
-                return self._negation(exists.group, mentioned(exists), element)
+                return self._negation(exists.group, mentioned(exists), joined, element)
             case Filter():
                 return Body(filters=(element,))
             case tree.Minus(group):
                 shared = tuple(v for v in in_scope(group) if v in before.variables)
-                return self._negation(group, shared, element) if shared else Body()
-            case tree.Values(variables) if certain(element) != variables:
-                raise _not_yet("VALUES with UNDEF", element.position)
+                return self._negation(group, shared, joined, element)
             case tree.Values():
-                return Body(exact=(element,))
-        raise _not_yet(_NOT_YET[type(element)], element.position)
+                tables = [Body(exact=(table,)) for table in _without_undef(element)]
+                return Body(unions=(tuple(tables),)) if tables[1:] else tables[0]
+        raise UnsupportedQueryError(_REFUSED[type(element)], element.position)
 
-    def _negation(self, group: Group, visible: tuple[Variable, ...], written: Element) -> Body:
-        return Body(negations=(Negation(self.read(group), visible, written),))
+    def _negation(
+        self, group: Group, visible: tuple[Variable, ...], joined: set[Variable], written: Element
+    ) -> Body:
+        return Body(negations=(Negation(self.read(group, joined), visible, written),))
 
-    def _path(self, start: Term, path: Path, end: Term, position: Position | None) -> Body:
+    def _path(self, start: Term, path: Path | Variable, end: Term, at: Position | None) -> Body:
         """`?a :p/^:q ?b`  →  `?a :p ?v . ?b :q ?v`, and `|` gives a UNION."""
+        is_link = not any(isinstance(term, tree.TripleTerm) for term in (start, end))
         match path:
-            case NamedNode():
-                return Body(triples=(Triple(start, path, end, position),))
+            case NamedNode() | Variable() if is_link:
+                return Body(triples=(Triple(start, path, end, at),))
             case tree.Inverse(inner):
-                return self._path(end, inner, start, position)
+                return self._path(end, inner, start, at)
             case tree.Alternative(options):
-                return Body(unions=(tuple(self._path(start, o, end, position) for o in options),))
+                return Body(unions=(tuple(self._path(start, o, end, at) for o in options),))
             case tree.Sequence(steps):
                 body, stops = Body(), [start, *(next(self._fresh) for _ in steps[1:]), end]
                 for source, step, target in zip(stops, steps, stops[1:], strict=False):
-                    body = _both(body, self._path(source, step, target, position))
+                    body = _both(body, self._path(source, step, target, at))
                 return body
-        return Body(exact=(Triple(start, path, end, position),))
-
-    def _term(self, term: Term) -> Term:
-        if not isinstance(term, BlankNode):
-            return term
-        if term not in self._blanks:
-            self._blanks[term] = next(self._fresh)
-        return self._blanks[term]
+        return Body(exact=(Triple(start, path, end, at),))
 
 
-def split_uneven_unions(body: Body, used: set[Variable], position: Position | None) -> list[Body]:
-    """`{ ?x :p ?y } UNION { ?x :q :c } ?y :r ?z`  →  two alternatives, `?y :r ?z` in each.
-
-    Afterwards the branches of every UNION bind the same variables, as far as anything outside can
-    tell. So a search never has to join on a variable that is unbound.
-    """
-    choices = []
-    for union in body.unions:
-        rest = replace(body, unions=tuple(other for other in body.unions if other is not union))
-        outside = used | _mentioned(rest)
-        alike: dict[frozenset[Variable], list[Body]] = {}
-        for branch in union:
-            for even in split_uneven_unions(branch, outside, position):
-                alike.setdefault(frozenset(outside.intersection(even.variables)), []).append(even)
-        choices.append([tuple(branches) for branches in alike.values()])
-    if prod(map(len, choices)) > MOST_ALTERNATIVES:
-        raise UnsupportedQueryError(
-            f"this APPROX group's UNIONs bind more than {MOST_ALTERNATIVES} different sets of "
-            "variables: split it into several groups",
-            position,
-        )
-    for negation in body.negations:
-        if split_uneven_unions(negation.body, set(negation.visible), position)[1:]:
-            raise _not_yet("a negated UNION whose branches bind different variables", position)
-    return [replace(body, unions=unions) for unions in product(*choices)]
+def _matched_by(element: Element) -> tuple[Variable, ...]:
+    match element:
+        case tree.Minus() | Filter(Expression((Exists(negated=True),))):
+            return mentioned(element)
+    return in_scope(element)
 
 
-def defer_answer_filters(
-    bodies: list[Body], answers: tuple[Variable, ...]
-) -> tuple[list[Body], tuple[Filter, ...]]:
-    """`APPROX { ?a :p ?b FILTER(?a != ?b) }`: the filter need only see the best rows."""
-    bound = {variable for body in bodies for variable in body.variables}
-    late = tuple(
-        filter
-        for filter in bodies[0].filters
-        if bound.issuperset(mentioned(filter))
-        and set(answers).issuperset(mentioned(filter))
-        # It will stand in a query twice, and the label of a blank node may not.
-        and not any(isinstance(node, BlankNode) for node in walk(filter))
-    )
-    early = tuple(filter for filter in bodies[0].filters if filter not in late)
-    return [replace(body, filters=early) for body in bodies], late
+def _bound(variables: Iterable[Variable], *negation: str) -> list[Filter]:
+    return [Filter(Expression((*negation, "BOUND", "(", v, ")"))) for v in variables]
 
 
-def _mentioned(body: Body) -> set[Variable]:
-    found = set(body.variables)
-    for part in body.nested():
-        found.update(mentioned(Group(part.filters)), *(n.visible for n in part.negations))
-    return found
+def _without_undef(values: tree.Values) -> list[tree.Values]:
+    """`VALUES (?a ?b) { (1 2) (3 UNDEF) }`  →  `VALUES (?a ?b) { (1 2) }` and `VALUES ?a { 3 }`"""
+    tables: dict[tuple[Variable, ...], list[tuple[NamedNode | Literal | tree.TripleTerm, ...]]]
+    tables = {}
+    for row in values.rows:
+        cells = {v: cell for v, cell in zip(values.variables, row, strict=True) if cell is not None}
+        tables.setdefault(tuple(cells), []).append(tuple(cells.values()))
+    split = [replace(values, variables=names, rows=tuple(rows)) for names, rows in tables.items()]
+    return split or [values]
 
 
 def _both(a: Body, b: Body) -> Body:
@@ -147,10 +129,7 @@ def _both(a: Body, b: Body) -> Body:
         a.triples + b.triples,
         a.exact + b.exact,
         a.unions + b.unions,
+        a.extensions + b.extensions,
         a.negations + b.negations,
         a.filters + b.filters,
     )
-
-
-def _not_yet(what: str, position: Position | None) -> UnsupportedQueryError:
-    return UnsupportedQueryError(f"{what} inside APPROX is not supported yet", position)

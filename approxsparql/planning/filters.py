@@ -8,9 +8,11 @@ from itertools import pairwise
 from pyoxigraph import Literal, Variable
 
 from approxsparql.syntax import iris
-from approxsparql.syntax.tree import Element, Exists, Expression, Filter, Part
+from approxsparql.syntax.rewriting import outline
+from approxsparql.syntax.tree import Element, Exists, Expression, Filter, Node, Part
 
 _NUMBERS = iris.XSD_INTEGER, iris.XSD_DECIMAL, iris.XSD_DOUBLE
+_RANDOM = "RAND", "UUID", "STRUUID", "BNODE"
 
 
 def conjuncts(filter: Filter) -> list[Filter]:
@@ -28,6 +30,12 @@ def score_floor(elements: Iterable[Element], score: Variable) -> float:
                     with suppress(ValueError):  # "high"^^xsd:double is no number
                         floors.append(float(bound.value))
     return max(floors)
+
+
+def is_random(node: Node) -> bool:
+    """Whether running it twice may give two results."""
+    calls = (inner.parts for inner in outline(node) if isinstance(inner, Expression))
+    return any(part in _RANDOM for parts in calls for part in parts if isinstance(part, str))
 
 
 def _split(parts: tuple[Part, ...]) -> list[tuple[Part, ...]]:

@@ -1,57 +1,159 @@
-"""Which plain neighbours of an APPROX group restrict its answers."""
+"""What the patterns around an APPROX group say about its rows, before they are searched for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from pyoxigraph import BlankNode, Variable
+from pyoxigraph import Variable
 
+from approxsparql.planning.filters import is_random
+from approxsparql.planning.sites import GraphName, Site, in_graph
 from approxsparql.syntax import tree
-from approxsparql.syntax.scope import certain, in_scope, mentioned, walk
-from approxsparql.syntax.tree import Element, Group
+from approxsparql.syntax.rewriting import outline
+from approxsparql.syntax.scope import certain, in_scope, mentioned
+from approxsparql.syntax.tree import Approx, Element, Filter, Group, Node, Projection, Query, Select
+
+IsCut = Callable[[Approx], bool]  # whether another group has become a table by then
 
 
-def constraints(
-    elements: Sequence[Element], place: int, answers: Sequence[Variable], scores: set[Variable]
-) -> tuple[tuple[int, ...], ...]:
-    """`?p a :Project . FILTER(?p != :X) ?q a :Topic APPROX { :Alice :worksOn ?p }`  →  (0, 1)
+@dataclass(frozen=True)
+class Neighbours:
+    """`?p a :Project . ?q a :Topic APPROX { :Alice :worksOn ?p } FILTER(?p != :X)`
 
-    Each set of places, run by itself, gives at least the bindings that can survive the whole
-    group. Earlier APPROX groups count, since they have become tables by then.
+    Here `{ ?p a :Project FILTER(?p != :X) }` and `{ ?q a :Topic }` are constraints: run by itself,
+    each gives at least the bindings that can survive.
     """
-    chosen: dict[int, Element] = {}
-    for other, element in enumerate(elements):
-        if _restricts(element, other < place, Group(tuple(chosen.values()))):
-            chosen[other] = element
-    bound = set(certain(Group(tuple(chosen.values())))) - scores
-    visible = scores.union(in_scope(Group(tuple(elements))))
-    for other, element in enumerate(elements):
-        if isinstance(element, tree.Filter) and visible.intersection(mentioned(element)) <= bound:
-            chosen[other] = element
-    return tuple(
-        places
-        for places in connected(chosen)
-        if set(answers).intersection(in_scope(Group(tuple(chosen[p] for p in places))))
+
+    constraints: tuple[Group, ...]
+    others: tuple[Element, ...]  # what can only be tried on the rows afterwards
+
+    @classmethod
+    def of(cls, site: Site, is_cut: IsCut) -> "Neighbours":
+        pieces, outer, others = list[Group](), set[Variable](), list[Element]()
+        for side in _outer_sides(site):
+            pieces += side.pieces(outer, is_cut)
+            outer.update(side.variables)
+        for depth, parent, child in site.scope.upwards():
+            if isinstance(parent, Group):
+                beside = [element for element in parent.elements if element is not child]
+                joined = _joined(beside, outer, is_cut)
+                chosen = joined + _safe_filters(parent, joined, outer, is_cut)
+                pieces += [in_graph(site.scope.graph(depth), part) for part in connected(chosen)]
+                others += [e for e in beside if not any(e is other for other in chosen)]
+        return cls(tuple(connected(pieces)), tuple(others))
+
+    def about(self, variables: Iterable[Variable]) -> list[Group]:
+        wanted = set(variables)
+        return [group for group in self.constraints if wanted.intersection(in_scope(group))]
+
+
+def outer_variables(site: Site) -> set[Variable]:
+    """Those of the solution that OPTIONAL, EXISTS, MINUS or LATERAL is evaluated for."""
+    return {variable for side in _outer_sides(site) for variable in side.variables}
+
+
+def connected(elements: Sequence[Element]) -> list[Group]:
+    """In groups that share no variable: run apart, they make no cross product."""
+    components: list[tuple[set[Variable], list[int]]] = []
+    for place, element in enumerate(elements):
+        names = set(mentioned(element))
+        touched = [component for component in components if component[0] & names]
+        components = [component for component in components if component not in touched]
+        places = [place, *(other for _, others in touched for other in others)]
+        components.append((names.union(*(shared for shared, _ in touched)), places))
+    ordered = sorted(sorted(places) for _, places in components)
+    return [Group(tuple(elements[place] for place in places)) for places in ordered]
+
+
+@dataclass(frozen=True)
+class _OuterSide:
+    """The left operand of an OPTIONAL, MINUS or LATERAL, or what a FILTER EXISTS is tried on."""
+
+    group: Group
+    left: list[Element]
+    graph: GraphName
+    passed: set[Variable] | None  # a sub-SELECT on the way lets only these in
+
+    @property
+    def variables(self) -> set[Variable]:
+        bound = set(in_scope(Group(tuple(self.left))))
+        return bound if self.passed is None else bound & self.passed
+
+    def pieces(self, outer: set[Variable], is_cut: IsCut) -> Iterator[Group]:
+        for part in connected(self.left + _safe_filters(self.group, self.left, outer, is_cut)):
+            shown = [variable for variable in in_scope(part) if variable in self.variables]
+            if shown and _stands_alone(part, outer):
+                if self.passed is not None:
+                    form = Select(tuple(map(Projection, shown)), "DISTINCT")
+                    part = Group((tree.SubSelect(Query(form, part)),))
+                yield in_graph(self.graph, part)
+
+
+def _outer_sides(site: Site) -> list[_OuterSide]:
+    """Outermost first."""
+    sides: list[_OuterSide] = []
+    passed: set[Variable] | None = None
+    crossed: Node | None = None
+    for depth, parent, child in site.upwards():
+        if isinstance(parent, tree.Exists | tree.Lateral):
+            crossed = parent
+        elif isinstance(parent, tree.Optional | tree.Minus):
+            if isinstance(parent, tree.Minus) and depth != site.boundary:
+                break
+            crossed = parent if passed is None else None
+        elif crossed and isinstance(parent, Group | Query):
+            group = parent if isinstance(parent, Group) else parent.where
+            sides.append(_OuterSide(group, _left_of(child, group), site.graph(depth), passed))
+            if isinstance(crossed, tree.Minus):
+                break
+            crossed = None
+        if isinstance(parent, Query):
+            passed = {v for v in in_scope(parent) if passed is None or v in passed}
+    return sides[::-1]
+
+
+def _left_of(node: Node, group: Group) -> list[Element]:
+    left: list[Element] = []
+    for element in group.elements:
+        if not isinstance(element, Filter):
+            if element is node:
+                break
+            left.append(element)
+    return left
+
+
+def _joined(elements: list[Element], outer: set[Variable], is_cut: IsCut) -> list[Element]:
+    """Those that every surviving row joins with."""
+    chosen: list[Element] = []
+    bound: set[Variable] = set()
+    for element in elements:
+        if isinstance(element, tree.Optional | tree.Minus | tree.Lateral | Filter):
+            continue
+        if isinstance(element, tree.Bind) and not bound.issuperset(mentioned(element.expression)):
+            continue
+        if _can_run_early(element, is_cut) and _stands_alone(element, outer - bound):
+            chosen.append(element)
+            bound.update(certain(element))
+    return chosen
+
+
+def _safe_filters(
+    group: Group, patterns: list[Element], outer: set[Variable], is_cut: IsCut
+) -> list[Element]:
+    """The group's filters that see the same in the patterns alone as in the whole."""
+    filters = [element for element in group.elements if isinstance(element, Filter)]
+    if not filters:
+        return []
+    unsure = outer.union(in_scope(group)).difference(certain(Group(tuple(patterns))))
+    return [f for f in filters if unsure.isdisjoint(mentioned(f)) and _can_run_early(f, is_cut)]
+
+
+def _can_run_early(element: Element, is_cut: IsCut) -> bool:
+    """A remote service is slow to ask, and what is random would differ the next time."""
+    return not is_random(element) and not any(
+        isinstance(node, tree.Service) or (isinstance(node, Approx) and not is_cut(node))
+        for node in outline(element)
     )
 
 
-def connected(elements: dict[int, Element]) -> list[tuple[int, ...]]:
-    """The elements' keys, in sets that share no variable: run apart, they make no cross product."""
-    components: list[tuple[set[object], list[int]]] = []
-    for key, element in elements.items():
-        names: set[object] = {n for n in walk(element) if isinstance(n, Variable | BlankNode)}
-        touched = [component for component in components if component[0] & names]
-        components = [component for component in components if component not in touched]
-        keys = [key, *(other for _, others in touched for other in others)]
-        components.append((names.union(*(shared for shared, _ in touched)), keys))
-    return sorted(tuple(sorted(keys)) for _, keys in components)
-
-
-def _restricts(element: Element, comes_before: bool, so_far: Group) -> bool:
-    match element:
-        case tree.Optional() | tree.Minus() | tree.Filter():
-            return False
-        case tree.Bind(expression):
-            return set(mentioned(expression)) <= set(certain(so_far))
-        case tree.Approx():
-            return comes_before
-    # A remote service is asked once, for the final query.
-    return not any(isinstance(node, tree.Service) for node in walk(element))
+def _stands_alone(element: Element, outer: set[Variable]) -> bool:
+    return outer.intersection(mentioned(element)) <= set(in_scope(element))

@@ -7,184 +7,156 @@ from itertools import count
 from pyoxigraph import Variable
 
 from approxsparql.errors import QueryError, UnsupportedQueryError
-from approxsparql.planning import neighbours
-from approxsparql.planning.bodies import BodyReader, defer_answer_filters, split_uneven_unions
+from approxsparql.planning import alternatives, scores
+from approxsparql.planning.bodies import BodyReader
 from approxsparql.planning.filters import score_floor
+from approxsparql.planning.neighbours import Neighbours, outer_variables
+from approxsparql.planning.normal_form import normal_form
 from approxsparql.planning.plan import Body, GroupPlan, Plan
+from approxsparql.planning.refusals import is_ours, refuse_misuse
+from approxsparql.planning.scores import SCORE
+from approxsparql.planning.sites import Site, sites
 from approxsparql.syntax import tree
-from approxsparql.syntax.scope import in_scope, is_grouped, mentioned, walk
-from approxsparql.syntax.tree import Approx, Element, Group, Projection, Query, Select
+from approxsparql.syntax.rewriting import outline
+from approxsparql.syntax.scope import children, in_scope, is_grouped, mentioned, walk
+from approxsparql.syntax.tree import Approx, Filter, Group, Projection, Query, Select
 
-SCORE = Variable("score")
 DEFAULT_TOP = 10
 UNMARKED_MINIMUM = 0.5
 
 
-def plan_query(query: Query) -> Plan | None:
-    """None for a plain query."""
-    nodes = list(walk(query))
-    _refuse_other_spellings(nodes)
-    written = [node for node in nodes if isinstance(node, Approx)]
-    if not written:
+def plan_query(query: Query, *, for_template: bool = False) -> Plan | None:
+    """None for a plain query. A SELECT `for_template` gives an update the rows to write."""
+    nodes = list(outline(query))
+    ours = [node for node in nodes if is_ours(node)]
+    if not ours:
         return None
-    query = _spell_out(replace(query, where=_unwrapped(query.where)))
-    places = [p for p, element in enumerate(query.where.elements) if isinstance(element, Approx)]
-    _refuse_nested(written, query.where)
-    _refuse_clashing_scores(query, written)
-
-    unused, names = "_approx", {node.value for node in nodes if isinstance(node, Variable)}
+    for node in nodes:
+        refuse_misuse(node)
+    unused, names = "_approx", {node.value for node in walk(query) if isinstance(node, Variable)}
     while any(name.startswith(unused) for name in names):
         unused += "_"
+    calls_functions = not all(isinstance(node, Approx) for node in ours)
+    if not any(isinstance(node, Approx) for node in ours):
+        return Plan(query, (), (), False, calls_functions, unused)
+
     fresh = (Variable(f"{unused}{number}") for number in count())
-    groups = tuple(_plan_group(query, place, fresh) for place in places)
-    return Plan(query, groups, unused)
+    query = normal_form(query, fresh)
+    floors = []
+    for site in sites(query):
+        scores.refuse_clashes(site)
+        scores.refuse_score_inside(site.approx)
+        floors.append(_score_floor(site))
+    row_scores, scored = scores.row_scores(query), None if for_template else _with_score(query)
+    query = scores.name_scores(scored or query, fresh)
+    planner = _GroupPlanner(unused, fresh, for_template)
+    groups = tuple(map(planner.plan, sites(query), floors))
+    return Plan(query, groups, row_scores, scored is not None, calls_functions, unused)
 
 
-def _plan_group(query: Query, place: int, fresh: Iterator[Variable]) -> GroupPlan:
-    elements = query.where.elements
-    approx = elements[place]
-    assert isinstance(approx, Approx)
-    options = approx.options
-    if options.per or options.why:
-        what = "TOP … PER" if options.per else "WHY"
-        raise UnsupportedQueryError(f"{what} is not supported yet", approx.position)
+def used_outside(site: Site) -> list[Variable]:
+    """The variables that PER or the rest of the query uses, those of the output first."""
+    found = list(site.approx.options.per)
+    for _, parent, child in site.upwards():
+        if isinstance(parent, tree.Exists | tree.Minus):
+            return [*found, *sorted(outer_variables(site), key=str)]
+        if not isinstance(parent, tree.Union):
+            beside = (node for node in children(parent) if node is not child)
+            found[:0] = (variable for node in beside for variable in mentioned(node))
+        if isinstance(parent, Query):
+            return [*found, *in_scope(site.approx.group) * is_grouped(parent)]
+    return found
 
-    others = elements[:place] + elements[place + 1 :]
-    answers = _answer_variables(replace(query, where=Group(others)), approx)
-    alternatives: list[Body] = []
-    late_filters: tuple[tree.Filter, ...] = ()
-    if options.top != 0:
-        if query.dataset:
-            raise UnsupportedQueryError(
-                "APPROX can't be used with FROM: the model learned from the default graph",
-                approx.position,
-            )
-        bodies = split_uneven_unions(
-            BodyReader(fresh).read(approx.group), set(answers), approx.position
+
+class _GroupPlanner:
+    def __init__(self, unused_name: str, fresh: Iterator[Variable], for_template: bool) -> None:
+        self.unused_name, self.for_template = unused_name, for_template
+        self.reader = BodyReader(fresh)
+
+    def plan(self, site: Site, floor: float) -> GroupPlan:
+        options, answers = site.approx.options, self._answers(site)
+        bodies, late_filters = self._bodies(site, answers) if options.top != 0 else ([], ())
+        default_minimum = 0.0 if scores.is_shown(site) else UNMARKED_MINIMUM
+        group = GroupPlan(
+            written=site.approx,
+            graph=site.graph(),
+            answers=answers,
+            keys=_keys(site) if bodies else (),
+            top=None
+            if options.top == "ALL"
+            else DEFAULT_TOP
+            if options.top is None
+            else options.top,
+            minimum=max(floor, default_minimum if options.minimum is None else options.minimum),
+            hides_the_cut=options.top is None and self._is_summarised(site),
+            alternatives=tuple(bodies),
+            late_filters=late_filters,
         )
-        alternatives, late_filters = defer_answer_filters(bodies, answers)
+        if any(isinstance(graph, Variable) for _, graph in group.all_triples()):
+            message = (
+                f"APPROX can't tell which graph a guess is in: name one in place of {group.graph}"
+            )
+            raise UnsupportedQueryError(message, group.position)
+        return group
 
-    siblings = [element for element in elements if isinstance(element, Approx)]
-    scores = {sibling.options.score or SCORE for sibling in siblings}
-    constraints = neighbours.constraints(elements, place, answers, scores)
-    read = set(mentioned(Group((*map(_pattern_of, others), *filter(None, [query.values])))))
-    settled = {place}.union(*constraints)
-    unnamed = sum(sibling.options.score is None for sibling in siblings)
-    default_minimum = 0.0 if _is_shown(query, options.score) else UNMARKED_MINIMUM
-    minimum = default_minimum if options.minimum is None else options.minimum
-    return GroupPlan(
-        written=approx,
-        place=place,
-        score=options.score or (SCORE if unnamed == 1 else next(fresh)),
-        answers=answers,
-        read_by_neighbours=answers
-        if late_filters or scores & read
-        else tuple(v for v in answers if v in read),
-        top=None if options.top == "ALL" else DEFAULT_TOP if options.top is None else options.top,
-        minimum=max(minimum, score_floor(elements, options.score or SCORE)),
-        alternatives=tuple(alternatives),
-        late_filters=late_filters,
-        constraints=constraints,
-        filtered=bool(late_filters)
-        or query.values is not None
-        or any(_may_reject(e, scores) for p, e in enumerate(elements) if p not in settled),
+    def _answers(self, site: Site) -> tuple[Variable, ...]:
+        """Rule 3. A blank node has become a variable, but is none that the user named."""
+        own = {v for v in in_scope(site.approx.group) if not v.value.startswith(self.unused_name)}
+        return tuple(variable for variable in dict.fromkeys(used_outside(site)) if variable in own)
+
+    def _bodies(
+        self, site: Site, answers: tuple[Variable, ...]
+    ) -> tuple[list[Body], tuple[Filter, ...]]:
+        joined = outer_variables(site).union(in_scope(site.scope.replaced_by(Group(()))))
+        body = self.reader.read(site.approx.group, joined)
+        even = alternatives.split_uneven_unions(body, set(answers), site.approx.position)
+        settled = [alternatives.with_settled_negations(body) for body in even]
+        return alternatives.defer_answer_filters(settled, answers)
+
+    def _is_summarised(self, site: Site) -> bool:
+        queries = [node for node in site.path if isinstance(node, Query)]
+        makes_graph = self.for_template or isinstance(queries[0].form, tree.Construct)
+        return not site.is_only_tested and (makes_graph or any(map(is_grouped, queries)))
+
+
+def _keys(site: Site) -> tuple[Variable, ...]:
+    """Rule 5: PER, and the variables through which an outer solution matters to the scope."""
+    approx, scope = site.approx, site.scope
+    # A likely row carries its keys, and BIND refuses a variable that is bound before it.
+    late = {
+        element.variable
+        for _, parent, child in scope.upwards()
+        if isinstance(parent, Group)
+        for element in parent.elements[parent.elements.index(child) :]
+        if isinstance(element, tree.Bind)
+    }
+    for variable in (v for v in approx.options.per if v not in in_scope(approx.group)):
+        if variable in late or not Neighbours.of(site, lambda _: True).about([variable]):
+            raise QueryError(
+                f"PER {variable} needs a value before the group is cut: "
+                "bind it inside the braces, or in a plain pattern before them",
+                approx.position,
+            )
+    outer = outer_variables(site) - late
+    shared = (
+        [variable for variable in mentioned(scope.path[0]) if variable in outer] if outer else []
     )
+    return tuple(dict.fromkeys([*approx.options.per, *shared]))
 
 
-def _answer_variables(rest: Query, approx: Approx) -> tuple[Variable, ...]:
-    """Rule 3: those that the rest of the query uses; under an aggregate or `DESCRIBE *`, all."""
-    uses_all = is_grouped(rest) or rest.form == tree.Describe(None)
-    own = in_scope(approx.group)
-    return tuple(v for v in dict.fromkeys(mentioned(rest) + own * uses_all) if v in own)
+def _score_floor(site: Site) -> float:
+    groups = [node for node in site.path[site.boundary :] if isinstance(node, Group)]
+    elements = [element for group in groups for element in group.elements]
+    return score_floor(elements, site.approx.options.score or SCORE)
 
 
-def _is_shown(query: Query, score: Variable | None) -> bool:
-    """Rule 7: whether a group's score reaches the output, by itself or in an expression."""
-    if score is None and isinstance(query.form, Select) and not is_grouped(query):
-        return True
-    carriers = {score or SCORE}
-    for element in (*query.where.elements, *query.group_by):
-        match element:
-            case tree.Bind(expression, alias) | tree.GroupKey(expression, Variable() as alias):
-                if carriers.intersection(mentioned(expression)):
-                    carriers.add(alias)
-    shown = () if isinstance(query.form, tree.Describe) else mentioned(query.form)
-    return not carriers.isdisjoint(shown)
-
-
-def _may_reject(element: Element, scores: set[Variable]) -> bool:
-    """A bound on the score only ever cuts the list of likely rows short."""
-    if isinstance(element, tree.Filter):
-        return not scores.issuperset(mentioned(element))
-    return isinstance(element, tree.Minus | tree.Service | tree.Bind | Approx)
-
-
-def _pattern_of(element: Element) -> Element:
-    return element.group if isinstance(element, Approx) else element
-
-
-def _spell_out(query: Query) -> Query:
-    """`SELECT *`  →  `SELECT ?a ?b`, in Oxigraph's order, before any helper variable is added."""
-    if not isinstance(query.form, Select) or query.form.projections is not None:
-        return query
-    columns = sorted(in_scope(query), key=lambda variable: variable.value)
-    return replace(query, form=replace(query.form, projections=tuple(map(Projection, columns))))
-
-
-def _unwrapped(where: Group) -> Group:
-    """`{ { APPROX { P } } Q }`  →  `{ APPROX { P } Q }`"""
-
-    def unwrap(element: Element) -> Element:
-        if isinstance(element, Group) and len(element.elements) == 1:
-            inner = unwrap(element.elements[0])
-            return inner if isinstance(inner, Approx) else element
-        return element
-
-    match where.elements:
-        case (Group() as only,):
-            return _unwrapped(only)
-    return Group(tuple(map(unwrap, where.elements)))
-
-
-def _refuse_other_spellings(nodes: list[tree.Node]) -> None:
-    for node in nodes:
-        if isinstance(node, tree.Function) and node.iri.value.startswith(tree.APPROX_NAMESPACE):
-            name = node.iri.value.removeprefix(tree.APPROX_NAMESPACE)
-            raise UnsupportedQueryError(f"approx:{name} is not supported yet", node.position)
-        if isinstance(node, tree.Service) and node.name.value.startswith(tree.APPROX_NAMESPACE):
-            message = "the SERVICE spelling is not supported yet: write APPROX { … }"
-            raise UnsupportedQueryError(message, node.position)
-
-
-def _refuse_nested(written: list[Approx], where: Group) -> None:
-    for approx in written:
-        if not any(approx is element for element in where.elements):
-            raise UnsupportedQueryError(
-                "APPROX is not supported here yet: it must stand directly in the outermost WHERE "
-                "clause, not under braces, OPTIONAL, UNION, EXISTS, MINUS, GRAPH or a sub-SELECT",
-                approx.position,
-            )
-
-
-def _refuse_clashing_scores(query: Query, written: list[Approx]) -> None:
-    """Rule 7: a score is never mixed up with a value of the query's own."""
-    patterns = map(_pattern_of, query.where.elements)
-    bound = set(in_scope(Group((*patterns, *filter(None, [query.values])))))
-    bound.update(key.alias for key in query.group_by if key.alias)
-    if isinstance(query.form, Select):
-        bound.update(p.variable for p in query.form.projections or () if p.expression)
-    for approx in sorted(written, key=lambda approx: approx.options.score is None):
-        score = approx.options.score
-        if (score or SCORE) in bound:
-            raise QueryError(
-                f"the query binds {score or SCORE} itself: "
-                "name another variable for this group's score with SCORE ?v",
-                approx.position,
-            )
-        if (score or SCORE) in mentioned(approx.group):
-            raise QueryError(
-                f"{score or SCORE} has no value inside the braces: "
-                "put the FILTER after them, or write APPROX MIN p",
-                approx.position,
-            )
-        bound.update(filter(None, [score]))
+def _with_score(query: Query) -> Query | None:
+    """Rule 7: `SELECT ?x`  →  `SELECT ?x ?score`, if that is due."""
+    form = query.form
+    if not isinstance(form, Select) or is_grouped(query) or SCORE in in_scope(query):
+        return None
+    if not scores.has_joint_score(query):
+        return None
+    return replace(
+        query, form=replace(form, projections=(*(form.projections or ()), Projection(SCORE)))
+    )

@@ -56,3 +56,8 @@ def as_score(chances: Floats) -> Floats:
     chances = chances.clip(1e-300, 0.999999)
     scale = 10.0 ** (5 - np.floor(np.log10(chances)))
     return np.asarray(np.round(chances * scale) / scale)
+
+
+def as_similarity(cosines: Floats) -> Floats:
+    """Six decimals: the rest is the noise of single precision."""
+    return np.round(cosines.astype(np.float64), 6)

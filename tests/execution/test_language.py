@@ -256,4 +256,4 @@ def test_explain_names_every_step(projects):
         assert step in plan
     assert "?p: a scan" in plan
     assert "?who: the HNSW index" in plan
-    assert "Verify" not in projects.explain(query.replace("APPROX", "APPROX METHOD MPQE"))
+    assert "ComplEx" not in projects.explain(query.replace("APPROX", "APPROX METHOD MPQE"))

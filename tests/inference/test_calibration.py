@@ -42,7 +42,7 @@ def scored(model, text, weights):
     row_weights[list(weights)] = list(weights.values())
     budget = Budget.of(100, top=None, filtered=False)
     request = Request(replace(model, row_weights=row_weights), frozenset("x"), budget)
-    return scored_rows(request, [pattern_of(model, text)], [], verify=True)
+    return scored_rows(request, [pattern_of(model, text)])
 
 
 def bent(chances, powers):

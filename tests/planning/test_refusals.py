@@ -1,30 +1,36 @@
 import pytest
 
-from approxsparql.errors import UnsupportedQueryError
+from approxsparql.errors import QueryError
 from approxsparql.planning.planner import plan_query
 from approxsparql.syntax.parser import parse_query
+
+OPTIONALS = " ".join(f"OPTIONAL {{ ?a :p{n} ?v{n} }} ?v{n} :q ?w ." for n in range(5))
 
 
 @pytest.mark.parametrize(
     ("before", "culprit", "cause"),
     [
-        ("{ ", "APPROX TOP 1 PER ?a { ?a :p ?b } }", "PER"),
-        ("{ ", "APPROX WHY ?w { ?a :p ?b } }", "WHY"),
-        ("{ APPROX { ", "?a ?p ?b } }", "variable predicate"),
-        ("{ APPROX { ?a :p ?b ", "OPTIONAL { ?b :q ?c } } }", "OPTIONAL"),
-        ("{ APPROX { ?a :p ?b ", "BIND(1 AS ?c) } }", "BIND"),
-        ("{ APPROX { ", "GRAPH :g { ?a :p ?b } } }", "GRAPH"),
-        ("{ APPROX { ?a :p ?b ", "APPROX { ?b :q ?c } } }", "outermost"),
-        ("{ ?a :p ?b OPTIONAL { ", "APPROX { ?b :q ?c } } }", "outermost"),
-        ("{ ?a :p ?b FILTER EXISTS { ", "APPROX { ?b :q ?c } } }", "outermost"),
-        ("{ { ?a :p ?b } UNION { ", "APPROX { ?a :q ?b } } }", "outermost"),
-        ("FROM :g { ", "APPROX { ?a :p ?b } }", "default graph"),
-        ("{ ", "SERVICE <urn:approxsparql:approx?top=5> { ?a :p ?b } }", "SERVICE"),
-        ("{ ?a :p ?b FILTER(", "approx:similarity(?a, ?b) > 0) }", "approx:similarity"),
+        ("{ APPROX { ", "GRAPH ?g { ?a :p ?b } } }", "name the graph"),
+        ("{ GRAPH ?g { ", "APPROX { ?a :p ?b } } }", r"in place of \?g"),
+        ("{ APPROX { ?a :p ?b ", "APPROX { ?b :q ?c } } }", "side by side"),
+        ("{ APPROX { ?a :p ?b ", "SERVICE :remote { ?b :q ?c } } }", "out of the braces"),
+        ("{ APPROX { ?a :p ?b ", "LATERAL { ?b :q ?c } } }", "out of the braces"),
+        ("{ APPROX { { ", "SELECT ?a { ?a :p ?b } } } }", "sub-SELECT"),
+        (f"{{ APPROX {{ ?a :p ?b {OPTIONALS} ", "OPTIONAL { ?a :r ?x } ?x :q ?w } }", "32"),
+        ("{ SERVICE :remote { ", "APPROX { ?a :p ?b } } }", "remote SERVICE"),
+        ("{ SERVICE :remote { FILTER(", "approx:similarity(?a, ?b)) } }", "remote SERVICE"),
+        ("{ ?a :p ?b FILTER(", "approx:likeness(?a, ?b) > 0) }", r"approx:similarity\(\?a"),
+        ("{ ?a :p ?b FILTER(", "approx:plausibility(?a, IF(1, ?b, ?b))) }", "takes 3"),
+        ("{ ", "APPROX TOP 1 PER ?k { ?a :p ?b } BIND(STR(?a) AS ?k) }", r"PER \?k needs"),
+        ("{ ?a :p ?s ", "APPROX SCORE ?s { ?a :q ?b } }", r"binds \?s itself"),
+        ("{ ?a :p ?w OPTIONAL { ", "APPROX WHY ?w { ?a :q ?b } } }", r"with WHY \?v"),
+        ("{ ?a :p ?score FILTER EXISTS { ", "APPROX { ?a :q ?b } } }", r"SCORE \?v"),
+        ("{ { ?a :p ?score } UNION { ", "APPROX { ?a :q ?b } } }", r"SCORE \?v"),
+        ("{ ", "APPROX SCORE ?s { ?a :p ?b } APPROX SCORE ?s { ?b :q ?c } }", "itself"),
     ],
 )
 def test_a_refusal_names_its_cause_and_place(before, culprit, cause):
-    with pytest.raises(UnsupportedQueryError, match=cause) as refusal:
+    with pytest.raises(QueryError, match=cause) as refusal:
         plan_query(parse_query(f"PREFIX : <urn:x:> SELECT *\n{before}{culprit}"))
     assert str(refusal.value).startswith(f"line 2, column {len(before) + 1}:")
 

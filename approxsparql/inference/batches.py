@@ -1,0 +1,81 @@
+"""Split a search for many subjects, so that each gets its own best rows in bounded memory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from math import prod
+
+import numpy as np
+
+from approxsparql.inference import retrieval
+from approxsparql.inference.binder import Request
+from approxsparql.inference.budget import FEW_VALUES
+from approxsparql.inference.factors import Factors
+from approxsparql.inference.pattern import Exclusion, Pattern
+from approxsparql.inference.table import Table
+from approxsparql.scoring.arrays import Ints
+
+MOST_SCANNED = 2_000  # bindings for one subject; among more, retrieval pays
+FACTS_PER_BATCH = 250_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    subjects: Table
+    scanned: bool  # whether every fitting entity must be a candidate
+
+
+def batches(
+    request: Request, alternatives: Sequence[Pattern], subjects: frozenset[str]
+) -> Iterator[Batch]:
+    """`subjects` are the answer variables that TOP counts for each binding of."""
+    shared = request.answers.intersection(*(pattern.variables for pattern in alternatives))
+    domains = {v: _domain(request, alternatives, v) for v in sorted(shared)} if subjects else {}
+    sizes = {v: len(domain) for v, domain in domains.items() if domain is not None}
+    by_size = sorted(subjects & sizes.keys(), key=sizes.__getitem__)
+    scanned = len(subjects) > 1 or subjects == request.answers != frozenset()
+    if not by_size:
+        yield Batch(Table.certain({}, 1), scanned)
+        return
+
+    if subjects == request.answers and len(by_size) == 1:
+        variable, size = by_size[0], retrieval.MOST_CANDIDATES
+    else:
+        # Where all are subjects, the search ends with the widest, which so needs no splitting.
+        variable = by_size[-2 if subjects == request.answers else -1]
+        others = prod(size for other, size in sizes.items() if other != variable)
+        size = FEW_VALUES
+        if others <= MOST_SCANNED and request.verified and _is_flat(request, alternatives):
+            edges = sum(len(pattern.positive_edges) for pattern in alternatives)
+            size, scanned = max(size, FACTS_PER_BATCH // max(1, others * edges)), True
+    values = domains[variable]
+    assert values is not None
+    for first in range(0, len(values), size):
+        some = values[first : first + size]
+        yield Batch(Table.certain({variable: some}, len(some)), scanned)
+
+
+def _is_flat(request: Request, alternatives: Sequence[Pattern]) -> bool:
+    """Whether there is no existential variable, whose candidates each subject must choose."""
+
+    def is_flat(pattern: Pattern) -> bool:
+        inner = [branch for choice in pattern.choices for branch in choice.branches]
+        inner += [check.pattern for check in pattern.checks if isinstance(check, Exclusion)]
+        own = all(edge.variables <= request.answers for edge in pattern.edges)
+        return own and all(map(is_flat, inner))
+
+    return all(map(is_flat, alternatives))
+
+
+def _domain(request: Request, alternatives: Sequence[Pattern], variable: str) -> Ints | None:
+    """What the variable can be; None if only the search can tell, as after BIND."""
+    found = []
+    for pattern in alternatives:
+        values = Factors(pattern.tables).values(variable)
+        if variable in pattern.linked:
+            fitting = np.flatnonzero(retrieval.fitting_somehow(request.model, pattern, variable))
+            values = fitting if values is None else values
+        if values is None:
+            return None
+        found.append(values)
+    return reduce(np.union1d, found)
