@@ -89,7 +89,8 @@ def _clauses(facts: list[Fact], name: Namer) -> Iterator[tuple[Term, str]]:
         (subject, predicate, target), *facts = facts
         alike = facts.pop(0).subject if facts and facts[0][1:] == (predicate, target) else None
         if predicate == RDF_TYPE:
-            phrase = f"is a{'n' * (name(target)[:1].lower() in 'aeiou')} {name(target)}"
+            article = "an" if re.match(r"\W*[aeio]", name(target), re.I) else "a"
+            phrase = f"is {article} {name(target)}"
             yield subject, f"{phrase}, like {name(alike)}" if alike else phrase
         elif alike:
             yield subject, f"shares {name(target)} with {name(alike)}"

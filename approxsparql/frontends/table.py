@@ -19,6 +19,7 @@ Labeller = Callable[[Iterable[Term]], Mapping[Term, str]]
 _LIKELY_MARK = "~"
 _LIKELY_STYLE = "yellow"
 _LONGEST_LABEL = 60
+_LONGEST_NAME = 40  # within a sentence
 _REASONS_SHOWN = 2  # for each guess
 
 
@@ -97,8 +98,12 @@ def _why_cell(guesses: list[Guess], notation: Notation, labels: Mapping[Term, st
     predicates = {f.predicate for g in guesses for chain in ([g.fact], *g.support) for f in chain}
 
     def name(term: Term) -> str:
-        label = labels.get(term) or (predicate_words(term) if term in predicates else None)
-        return _short(label) if label else notation.term(term)
+        label = labels.get(term)
+        if term in predicates:
+            return _short(label or predicate_words(term))
+        if not label:
+            return notation.term(term)
+        return f'"{_short(label, _LONGEST_NAME)}"' if " " in label else _short(label)
 
     lines = []
     for guess in guesses:
@@ -107,6 +112,5 @@ def _why_cell(guesses: list[Guess], notation: Notation, labels: Mapping[Term, st
     return Text("\n").join(lines)
 
 
-def _short(label: str) -> str:
-    cut = label[: _LONGEST_LABEL - 3] + "..." if len(label) > _LONGEST_LABEL else label
-    return printable_line(cut)
+def _short(label: str, longest: int = _LONGEST_LABEL) -> str:
+    return printable_line(label[: longest - 3] + "..." if len(label) > longest else label)

@@ -19,7 +19,8 @@ Fact = tuple[int, int, int]  # subject, predicate, object
 
 MOST_REASONS = 3
 MOST_RULES = 8  # of each sort, that are followed for one guess
-WEAKEST = 0.2  # a reason's confidence, as a share of the best one's
+WEAKEST = 0.2  # a reason's merit, as a share of the best one's
+MERIT_PER_STEP = 0.75  # a short chain is easier to check
 SUBJECTS_PER_BATCH = 32
 
 
@@ -36,6 +37,10 @@ class _Route(NamedTuple):
     confidence: float
     steps: Body
     through: dict[int, int]  # the entities that a rule fixes, by the number of steps to them
+
+    @property
+    def merit(self) -> float:
+        return self.confidence * MERIT_PER_STEP ** len(self.steps)
 
 
 def reasons_for(model: Model, guesses: Iterable[Fact]) -> dict[Fact, list[Reason]]:
@@ -103,9 +108,9 @@ def _body(rules: PathRules, node: int, relation_count: int) -> Body:
 
 def _chains(graph: Adjacency, guess: Fact, routes: list[_Route]) -> Iterator[Reason]:
     """Mirrored predicates give many rules along the same entities, and one of them is enough."""
-    routes, seen = sorted(routes, key=lambda r: (-r.confidence, len(r.steps), r.steps)), set()
+    routes, seen = sorted(routes, key=lambda r: (-r.merit, r.steps)), set()
     for route in routes:
-        if route.confidence < WEAKEST * routes[0].confidence:
+        if route.merit < WEAKEST * routes[0].merit:
             return
         stops = _stops(graph, guess[0], guess[2], route)
         if stops and stops not in seen:
