@@ -7,30 +7,19 @@ python benchmarks/affiliations.py aifb.n3.gz
 """
 
 import argparse
-import gzip
 import random
 import statistics
-import tempfile
 from pathlib import Path
 
 import pyoxigraph as ox
+from loading import trained, triples_of
 
-import approxsparql
 from approxsparql import Database
 
 SWRC = "http://swrc.ontoware.org/ontology#"
 AFFILIATION, PERSON = ox.NamedNode(SWRC + "affiliation"), ox.NamedNode(SWRC + "Person")
 MIRRORS = ox.NamedNode(SWRC + "member"), ox.NamedNode(SWRC + "employs")
 FOLDS = 10
-
-
-def trained(facts: list[ox.Triple]) -> Database:
-    database = approxsparql.open()
-    with tempfile.TemporaryDirectory() as folder:
-        ox.serialize(facts, path := Path(folder) / "graph.nt")
-        database.load(path)
-    database.train()
-    return database
 
 
 def guessed_groups(database: Database, person: object) -> dict[object, float]:
@@ -71,8 +60,6 @@ def report_members(facts: list[ox.Triple]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("aifb", type=Path)
-    with gzip.open(parser.parse_args().aifb) as file:
-        quads = ox.parse(file, ox.RdfFormat.N3, base_iri="http://example.org/")
-        triples = [quad.triple for quad in quads]
+    triples = triples_of(parser.parse_args().aifb)
     report_outsiders(triples)
     report_members(triples)
