@@ -11,10 +11,9 @@ def logit(weights: Weights, context: Tensor, **features: Tensor) -> Tensor:
     """
     (name, main), *others = features.items()
     hidden = main @ weights[name]
-    bias = weights["bias"] + weights["contexts"][context]
     for other, values in others:
-        hidden += values @ weights[other] + bias
-        bias = 0
-    hidden = (hidden + bias).clip(min=0) @ weights["hidden"] + weights["hidden_bias"]
+        hidden += values @ weights[other]
+    hidden += (weights["bias"] + weights["contexts"])[context]
+    hidden = hidden.clip(min=0) @ weights["hidden"] + weights["hidden_bias"]
     offset = weights["offset"] + weights["levels"][context]
     return hidden.clip(min=0) @ weights["output"] + main @ weights["direct"] + offset
