@@ -12,8 +12,8 @@ from approxsparql.model.multimap import Multimap
 from approxsparql.model.rules import DOUBT
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 
-MOST_PEERS = 256  # about; more are sampled
-HUB = 1_000  # an entity with more edges is no peer: it would cost their square
+MOST_PEER_EDGES = 8_000  # about: peers that have more between them are sampled
+HUB = 1_000  # an entity with more edges is no peer
 
 
 def likeness_to_peers(ends: Ends, shares: Floats) -> dict[str, Floats]:
@@ -64,7 +64,7 @@ def _sharing(ends: Ends) -> tuple[Ints, Ints]:
         return groups * graph.entity_count * graph.relation_count + kinds
 
     # Facts with the same other end share one tally, and each takes itself out of it afterwards.
-    strides = 1 + ends.opposite.answers // MOST_PEERS
+    strides = 1 + _edges_of_peers(ends) // MOST_PEER_EDGES
     _, firsts, groups = np.unique(
         strides * graph.entity_count + ends.others, return_index=True, return_inverse=True
     )
@@ -77,3 +77,14 @@ def _sharing(ends: Ends) -> tuple[Ints, Ints]:
         np.bincount(peer_groups, minlength=len(firsts))[groups] - itself,
         tally.spans(keys(groups[owners], edges))[1] - itself[owners],
     )
+
+
+def _edges_of_peers(ends: Ends) -> Ints:
+    def edges(entities: Ints) -> Ints:
+        degrees = ends.graph.degrees[entities]
+        return degrees * (degrees <= HUB)
+
+    others, places = np.unique(ends.others, return_inverse=True)
+    owners, peers = ends.graph.follow(others, ends.relation ^ 1)
+    totals = np.bincount(owners, edges(peers), len(others)).astype(np.int64)
+    return totals[places] - edges(ends.entities) * ends.recorded

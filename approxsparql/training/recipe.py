@@ -63,8 +63,7 @@ class Recipe:
     rule_effort: float
     questions: int  # for the classifier
     patterns: int  # for calibrating rows
-    judged_facts: int  # for plausibility, in all the folds
-    folds: int  # of those, how many there is time for
+    folds: int  # of plausibility, as many as there is time for
     encoder_width: int
     encoder_batch: int
     encoder_steps: int
@@ -88,7 +87,6 @@ class Recipe:
             rule_effort=min(1, seconds / 200),
             questions=int(np.clip(questions, 500, MOST_QUESTIONS)),
             patterns=max(10, int(ROWS * seconds / 0.015)),
-            judged_facts=int(np.clip(facts / 8, 6_000, 24_000)),
             folds=int(np.clip(FOLDS * seconds / usual, 1, FOLDS)),
             encoder_width=min(128, _power_of_two(entities), predictor.width),
             encoder_batch=batch,

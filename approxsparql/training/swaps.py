@@ -18,6 +18,7 @@ from approxsparql.training.holdout import pair_numbers
 from approxsparql.training.progress import Work
 from approxsparql.training.recipe import FOLDS
 
+TRUE_CLAIMS = 6_000  # in all the folds; four times as many hardly help, even on large graphs
 # A new end is that of another fact, any entity of a fitting kind, or any entity at all.
 USUAL, FITTING, ARBITRARY = 0.55, 0.4, 0.05
 
@@ -28,14 +29,12 @@ class Claims(NamedTuple):
     recorded: Mask
 
 
-def sample_claims(
-    circumstances: Circumstances, count: int, folds: int, rng: Generator
-) -> Work[Claims]:
-    """About `count` true facts if all the folds are used, and up to four false ones for each."""
+def sample_claims(circumstances: Circumstances, folds: int, rng: Generator) -> Work[Claims]:
+    """Recorded facts, more evenly by predicate than in the graph, and up to four swaps for each."""
     evidence, graph = circumstances.evidence, circumstances.evidence.adjacency
     facts, found = graph.facts(), []
     pairs, sizes = pair_numbers(facts), np.bincount(facts[:, 1])
-    drawn = rng.random(len(facts)) < chances_by(sizes[facts[:, 1]] ** -0.5, count)
+    drawn = rng.random(len(facts)) < chances_by(sizes[facts[:, 1]] ** -0.5, TRUE_CLAIMS)
     fold_of = rng.integers(FOLDS, size=len(facts))[pairs]
     for fold in np.unique(fold_of[drawn])[:folds]:
         # A wrong fact stands either in place of a true one, which is then absent, or beside it.

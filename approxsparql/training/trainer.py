@@ -151,8 +151,8 @@ class _Training:
 
     @one_torch_thread()
     def _plausibility_classifier(self, model: Model) -> Network:
-        stage, recipe = "Calibrating plausibility", self.recipe
-        sampling = sample_claims(model.circumstances, recipe.judged_facts, recipe.folds, self.rng)
+        stage = "Calibrating plausibility"
+        sampling = sample_claims(model.circumstances, self.recipe.folds, self.rng)
         claims = self.progress.run(stage, 0.8 * PLAUSIBILITY, sampling)
         fitting = fit_plausibility(claims, len(model.vocabulary.predicates), self.rng)
         return self.progress.run(stage, 0.2 * PLAUSIBILITY, fitting)

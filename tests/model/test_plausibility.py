@@ -58,7 +58,7 @@ def test_a_fact_of_chance_is_in_doubt_and_one_of_the_wrong_kind_is_not(firm):
 def test_no_link_between_the_ends_counts(name, sampled, request, monkeypatch):
     if sampled:
         monkeypatch.setattr(ends, "MOST_EDGES", 3)
-        monkeypatch.setattr(peers, "MOST_PEERS", 2)
+        monkeypatch.setattr(peers, "MOST_PEER_EDGES", 12)
     model, rng = model_of(request.getfixturevalue(name)), np.random.default_rng(0)
     facts = model.facts.evidence.adjacency.facts()
     for fact in rng.permutation(facts)[:40, None]:
