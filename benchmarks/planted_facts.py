@@ -53,9 +53,13 @@ def planted(
 
 
 def plausibilities(database: Database, facts: list[ox.Triple]) -> np.ndarray:
-    with database._storage.reading() as snapshot:
-        model = database._model.as_trained(snapshot)
-    return model.plausibility(model.vocabulary.facts(ox.Quad(*fact) for fact in facts)[0])
+    rows = database.query(f"""
+        SELECT ?s ?p ?o (approx:plausibility(?s, ?p, ?o) AS ?plausibility) {{
+          VALUES ?p {{ {" ".join({str(fact.predicate) for fact in facts})} }}
+          ?s ?p ?o FILTER(isIRI(?s) && isIRI(?o))
+        }}""")
+    found = {ox.Triple(row["s"], row["p"], row["o"]): row["plausibility"] for row in rows}
+    return np.array([float(found[fact].value) for fact in facts])
 
 
 def report(values: np.ndarray, wrong: np.ndarray) -> str:
