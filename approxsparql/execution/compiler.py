@@ -97,7 +97,7 @@ class Compiler:
     ) -> PlainStep:
         def apply(table: Table) -> Table:
             rows = self.numbering.bindings(table, inputs)
-            given = [self.oxigraph.inline(inputs, rows)] if inputs else []
+            given = [self.oxigraph.inline.values(inputs, rows)] if inputs else []
             return self.table([*inputs, *outputs], [*given, *elements])
 
         return PlainStep(apply, {v.value for v in inputs}, {v.value for v in outputs})

@@ -6,8 +6,10 @@ from functools import partial
 import pyoxigraph as ox
 
 from approxsparql.execution.cut import Cut
+from approxsparql.execution.inline import Binding
 from approxsparql.execution.likely import MOST_TRIED, LikelyRows, Ranking
-from approxsparql.execution.oxigraph import Binding, Oxigraph
+from approxsparql.execution.merge import CERTAIN, merged
+from approxsparql.execution.oxigraph import Oxigraph
 from approxsparql.execution.profile import Profile
 from approxsparql.execution.why import why_literals
 from approxsparql.inference.table import Table
@@ -18,7 +20,7 @@ from approxsparql.planning.sites import Site, sites
 from approxsparql.syntax import tree
 from approxsparql.syntax.rewriting import outline
 from approxsparql.syntax.scope import mentioned
-from approxsparql.syntax.tree import Element, Expression, Group, Query
+from approxsparql.syntax.tree import Element, Group, Query
 
 MOST_TRIED_ON_OTHERS = 600  # each trial takes a search of the other groups in the scope
 CUT_SHORT = (
@@ -26,7 +28,6 @@ CUT_SHORT = (
     "narrow the pattern with an IRI or a plain pattern beside it"
 )
 CUT_BY_DEFAULT = f"the default TOP {DEFAULT_TOP} left out likely rows: write TOP n or TOP ALL"
-_CERTAIN = ox.Literal(1.0)
 _NO_ROWS = Table.empty(())
 
 
@@ -53,23 +54,24 @@ class GroupRunner:
         group = self.plan.group_at(site)
         with self.profile.of(group, "Constrain").timed():
             exact = self.oxigraph.select(group.answers, [group.written.group], distinct)
-        outputs = (_CERTAIN, None) if group.why else (_CERTAIN,)
-        likely = self._bindings(group, self._cut(site, exact), bool(group.why))[1]
+        outputs = (CERTAIN, None) if group.why else (CERTAIN,)
+        rows = self._cut(site, self._ranking(site, exact))
+        _, likely = self._bindings(group, rows, bool(group.why))
         return [(*row, *outputs) for row in exact] + likely
 
     def _merged(self, site: Site) -> Element:
-        group = self.plan.group_at(site)
-        return self._beside_exact(group, self._cut(site), bool(group.why), ())
+        group, ranking = self.plan.group_at(site), self._ranking(site)
+        likely = self._bindings(group, self._cut(site, ranking), bool(group.why))
+        return merged(site, self.oxigraph.inline, *likely, partners=ranking.partners)
 
     def _uncut(self, site: Site) -> Element:
         """Only whether a row exists matters here, so the columns that nothing reads can go."""
         group, read = self.plan.group_at(site), set(used_outside(site))
-        rows = self._ranking(site).rows
+        rows = (ranking := self._ranking(site)).rows
         if not (group.late_filters or group.score in read or group.why in read):
             rows = rows.onto(variable.value for variable in read)
-        return self._beside_exact(
-            group, rows.best(MOST_TRIED), group.why in read, group.late_filters
-        )
+        likely = self._bindings(group, rows.best(MOST_TRIED), group.why in read)
+        return merged(site, self.oxigraph.inline, *likely, ranking.partners, group.late_filters)
 
     def _ranking(self, site: Site, exact: list[Binding] | None = None) -> Ranking:
         group = self.plan.group_at(site)
@@ -78,8 +80,8 @@ class GroupRunner:
         neighbours = self.plan.neighbours(site)
         return self.likely.of(group, neighbours, self.plan.is_filtered(group, neighbours), exact)
 
-    def _cut(self, site: Site, exact: list[Binding] | None = None) -> Table:
-        group, ranking = self.plan.group_at(site), self._ranking(site, exact)
+    def _cut(self, site: Site, ranking: Ranking) -> Table:
+        group = self.plan.group_at(site)
         if not len(ranking.rows) and not ranking.rows.lost:
             return ranking.rows
         rest = site.scope.replaced_by(Group(()))
@@ -104,16 +106,6 @@ class GroupRunner:
             return self.plain(Query(tree.Ask(), scope), is_trial=True).where
 
         return self.oxigraph.passing(*self._bindings(group, rows, with_why), scope_around)
-
-    def _beside_exact(
-        self, group: GroupPlan, rows: Table, with_why: bool, filters: tuple[tree.Filter, ...]
-    ) -> Element:
-        """`{ { P } BIND(1e0 AS ?score) } UNION { VALUES (?x ?score) { the likely rows } }`"""
-        exact = Group((group.written.group, tree.Bind(Expression((_CERTAIN,)), group.score)))
-        if not len(rows):
-            return exact
-        inline = self.oxigraph.inline(*self._bindings(group, rows, with_why))
-        return tree.Union((exact, Group((inline, *filters))))
 
     def _bindings(
         self, group: GroupPlan, rows: Table, with_why: bool

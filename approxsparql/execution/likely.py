@@ -7,8 +7,9 @@ import numpy as np
 
 from approxsparql.errors import UnsupportedQueryError
 from approxsparql.execution.compiler import Compiler
+from approxsparql.execution.inline import Binding
 from approxsparql.execution.numbering import Numbering
-from approxsparql.execution.oxigraph import Binding, Oxigraph
+from approxsparql.execution.oxigraph import Oxigraph
 from approxsparql.execution.profile import Profile
 from approxsparql.inference.batches import batches
 from approxsparql.inference.binder import Request
@@ -38,6 +39,7 @@ class Ranking:
 
     rows: Table
     depth: int
+    partners: int = 0  # about how many rows of neighbours they will be joined with
 
 
 class LikelyRows:
@@ -66,7 +68,8 @@ class LikelyRows:
         for table in keyed:
             open_ = {name for name, terms in rows.columns.items() if UNBOUND in terms}
             rows = rows.join(table.onto(table.variables - open_))
-        return replace(ranking, rows=self._best_first(group, rows))
+        partners = max(map(len, tables), default=0)
+        return Ranking(self._best_first(group, rows), ranking.depth, partners)
 
     def matched(self, group: GroupPlan, rows: Table) -> Table:
         """The rows with their best matches, which METHOD MPQE has not looked for."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyoxigraph as ox
 
-from approxsparql.execution.oxigraph import Binding
+from approxsparql.execution.inline import Binding
 from approxsparql.execution.results import Term
 from approxsparql.inference.table import UNBOUND, Table
 from approxsparql.model.vocabulary import Vocabulary

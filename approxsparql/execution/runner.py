@@ -9,7 +9,8 @@ import pyoxigraph as ox
 from approxsparql.execution import notices
 from approxsparql.execution.functions import ModelFunctions
 from approxsparql.execution.groups import GroupRunner
-from approxsparql.execution.oxigraph import Binding, Oxigraph, number_in
+from approxsparql.execution.inline import Binding
+from approxsparql.execution.oxigraph import Oxigraph, number_in
 from approxsparql.execution.profile import Profile
 from approxsparql.execution.results import Result, Solutions
 from approxsparql.model.model import Model
@@ -51,7 +52,9 @@ def _with_samples_drawn(node: tree.Element, oxigraph: Oxigraph) -> Any:
         return with_children(node, lambda child: _with_samples_drawn(child, oxigraph))
     is_plain = not any(isinstance(inner, tree.Approx) for inner in outline(node))
     if isinstance(node, tree.SubSelect) and is_plain and is_random(node):
-        return oxigraph.inline(in_scope(node), oxigraph.select(in_scope(node), [node], False))
+        return oxigraph.inline.values(
+            in_scope(node), oxigraph.select(in_scope(node), [node], False)
+        )
     return node
 
 

@@ -51,6 +51,13 @@ def outer_variables(site: Site) -> set[Variable]:
     return {variable for side in _outer_sides(site) for variable in side.variables}
 
 
+def given_variables(site: Site) -> dict[Variable, bool]:
+    """The outer variables whose values EXISTS or LATERAL passes in, and whether it always does."""
+    sides = [side for side in _outer_sides(site) if side.passes_values]
+    bound = {variable for side in sides for variable in certain(Group(tuple(side.left)))}
+    return {variable: variable in bound for side in sides for variable in side.variables}
+
+
 def connected(elements: Sequence[Element]) -> list[Group]:
     """In groups that share no variable: run apart, they make no cross product."""
     components: list[tuple[set[Variable], list[int]]] = []
@@ -72,6 +79,7 @@ class _OuterSide:
     left: list[Element]
     graph: GraphName
     passed: set[Variable] | None  # a sub-SELECT on the way lets only these in
+    passes_values: bool  # rather than being joined afterwards
 
     @property
     def variables(self) -> set[Variable]:
@@ -102,7 +110,11 @@ def _outer_sides(site: Site) -> list[_OuterSide]:
             crossed = parent if passed is None else None
         elif crossed and isinstance(parent, Group | Query):
             group = parent if isinstance(parent, Group) else parent.where
-            sides.append(_OuterSide(group, _left_of(child, group), site.graph(depth), passed))
+            left, passes_values = (
+                _left_of(child, group),
+                isinstance(crossed, tree.Exists | tree.Lateral),
+            )
+            sides.append(_OuterSide(group, left, site.graph(depth), passed, passes_values))
             if isinstance(crossed, tree.Minus):
                 break
             crossed = None

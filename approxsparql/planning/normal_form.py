@@ -57,9 +57,10 @@ class _Rewriter:
         """`SELECT *`  →  `SELECT ?a ?b`, in Oxigraph's order, so that no helper variable shows."""
         match query.form:
             case Select(None) as form:
-                columns = self._named(query)
+                scored = has_joint_score(query)  # an outermost query gets its ?score later
+                columns = [v for v in self._named(query) if not (scored and v == SCORE)]
                 if not outermost:
-                    columns += [SCORE] * (has_joint_score(query) and SCORE not in columns)
+                    columns += [SCORE] * scored
                     columns = columns or [self._unnamed[BlankNode()]]
                 return replace(
                     query, form=replace(form, projections=tuple(map(Projection, columns)))

@@ -1,7 +1,7 @@
 """What lies beneath a node, and which variables it mentions, may bind and must bind."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import accumulate, chain
 
 from pyoxigraph import Literal, NamedNode, Variable
 
@@ -158,6 +158,9 @@ def certain(node: Node) -> tuple[Variable, ...]:
             return tuple(v for v in certain(first) if all(v in bound for bound in elsewhere))
         case Bind(Expression((NamedNode() | Literal(),)), variable):
             return (variable,)
+        case Bind(Expression(("COALESCE", "(", *inner, ",", NamedNode() | Literal(), ")"))):
+            depths = list(accumulate((part == "(") - (part == ")") for part in inner))
+            return (node.variable,) * (min(depths) >= 0)
         case Values(variables, rows):
             columns = enumerate(variables)
             return tuple(v for i, v in columns if all(row[i] is not None for row in rows))
