@@ -37,8 +37,8 @@ class Cut:
             alive |= _first_survivors(rows, doubtful, owners, places, wanted, trial)
         survivors = rows[alive]
         kept = survivors[survivors.places(keys) < top]
-        good_enough = kept.chances[-1] if not keys and len(kept) == top else group.minimum
         is_short = np.bincount(owners[alive], minlength=len(sizes)) < top
+        good_enough = kept.chances[-1] if len(kept) and not is_short.any() else group.minimum
         starved = (is_short & (sizes > ranking.depth)).any()
         return cls(kept, len(kept) < len(survivors), bool(starved or rows.lost > good_enough))
 
