@@ -7,6 +7,7 @@ import numpy as np
 
 from approxsparql.inference.matches import fact_numbers
 from approxsparql.inference.pattern import Edge
+from approxsparql.inference.retrieval import MOST_SHARES
 from approxsparql.inference.table import MOST_ROWS, Table
 from approxsparql.model.evidence import Clues
 from approxsparql.model.facts import FactModel
@@ -35,7 +36,7 @@ class Expansion:
         return self._recorded[1]
 
     def proposals(self, each: bool) -> Ints:
-        """Where the rules lead most strongly: as many for `each` source, or for all together."""
+        """Where the rules lead most strongly: for `each` source, or for all together."""
         if self.is_wide or not len(self.chosen):
             return np.empty(0, np.int64)
         evidence = self.facts.evidence
@@ -45,7 +46,7 @@ class Expansion:
         strengths[self.reach()] = 0
         reached, count = (
             np.flatnonzero(strengths > 0),
-            PROPOSALS * (len(self.chosen) if each else 1),
+            PROPOSALS * (min(len(self.chosen), MOST_SHARES) if each else 1),
         )
         if len(reached) <= count:
             return reached

@@ -10,6 +10,7 @@ from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.scoring.encoder import encode
 
 MOST_CANDIDATES = 20_000  # so many are scanned for, not looked up
+MOST_SHARES = 4  # a batch of subjects asks for the candidates of so many single ones
 
 
 def query_vectors(
@@ -56,20 +57,31 @@ def _by_numbers(edge: Edge) -> tuple[int, ...]:
 def candidates(
     model: Model, vectors: list[Floats], fits: Mask, allowed: Ints | None, count: int
 ) -> Ints:
-    """About `count` fitting entities near the vectors, in order of their numbers."""
+    """About `count` fitting entities near each vector, in order of their numbers."""
+    asked = [pair for block in vectors for pair in _shares(block, count)]
     if allowed is None and count < MOST_CANDIDATES:
         # A filtered look-up is slow, so the unfit are dropped afterwards.
         found = np.zeros_like(fits)
-        for vector in np.vstack(vectors):
-            found[model.ranker.nearest(vector, count)] = True
+        for vector, share in asked:
+            found[model.ranker.nearest(vector, share)] = True
         nearest = np.flatnonzero(found & fits)
         if len(nearest) >= min(count // 2, int(np.count_nonzero(fits))):
             return nearest
     entities = np.flatnonzero(fits) if allowed is None else allowed[fits[allowed]]
     if len(entities) <= count:
         return entities
-    closeness = np.vstack(vectors) @ model.vectors[entities].T
-    return entities[np.unique(np.argpartition(-closeness, count, axis=1)[:, :count])]
+    closeness = np.stack([vector for vector, _ in asked]) @ model.vectors[entities].T
+    near = [np.argpartition(-row, n)[:n] for row, (_, n) in zip(closeness, asked, strict=True)]
+    return entities[np.unique(np.concatenate(near))]
+
+
+def _shares(block: Floats, count: int) -> list[tuple[Floats, int]]:
+    """Subjects that are searched together are scored on all their candidates, so each needs
+    fewer of its own. Their mean keeps the number up."""
+    if block.ndim == 1:
+        return [(block, count)]
+    share = count * MOST_SHARES // max(MOST_SHARES, len(block))
+    return [(block.mean(axis=0), count), *((vector, share) for vector in block)]
 
 
 def cosines(model: Model, vectors: list[Floats], entities: Ints) -> Floats:

@@ -1,13 +1,13 @@
 """Build one tree from another."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from approxsparql.syntax.scope import children
 from approxsparql.syntax.tree import Atom, Node, Triple, Values
 
 _Parent = TypeVar("_Parent", bound=Node)
+_NODE_TYPES = frozenset(get_args(Node))
 
 
 def with_children(node: _Parent, change: Callable[[Any], Any]) -> _Parent:
@@ -16,12 +16,12 @@ def with_children(node: _Parent, change: Callable[[Any], Any]) -> _Parent:
     def changed(value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(changed, value))
-        return change(value) if isinstance(value, Node) else value
+        return change(value) if type(value) in _NODE_TYPES else value
 
     if isinstance(node, Atom | Values):
         return node
     parent: Any = node
-    return replace(parent, **{f.name: changed(getattr(node, f.name)) for f in fields(parent)})
+    return type(parent)(*(changed(getattr(node, name)) for name in parent.__match_args__))
 
 
 def with_child(node: _Parent, old: Node, new: Node) -> _Parent:
