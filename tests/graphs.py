@@ -32,7 +32,9 @@ def rows(database, query):
     result = database.query(PREFIX + query)
     return [
         tuple(
-            float(row[name].value) if name in result.score_columns else short(row[name])
+            row[name] and float(row[name].value)
+            if name in result.score_columns
+            else short(row[name])
             for name in result.variables
         )
         for row in result

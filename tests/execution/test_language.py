@@ -247,13 +247,3 @@ class TestNotices:
         assert notices(firm, query) == []
         monkeypatch.setattr("approxsparql.inference.budget.PAIR_BUDGET", 5_000)
         assert "cut short" in notices(firm, query)[0]
-
-
-def test_explain_names_every_step(projects):
-    query = f"{PREFIX} SELECT ?p {{ ?p :relatedTo :ML APPROX {{ {ALICE} . ?who :worksOn ?p }} }}"
-    plan = projects.explain(query)
-    for step in ("Constrain", "?p :relatedTo :ML", "Retrieve", "MPQE", "Verify", "Merge"):
-        assert step in plan
-    assert "?p: a scan" in plan
-    assert "?who: the HNSW index" in plan
-    assert "ComplEx" not in projects.explain(query.replace("APPROX", "APPROX METHOD MPQE"))

@@ -120,6 +120,8 @@ def test_the_querys_prefixes_come_before_the_graphs(loaded):
         ("load \x1b[2J.ttl", r"can't read \u001B[2J.ttl"),
         ("train", "there is no database"),
         ("query known.rq", "there is no database"),
+        ("update known.rq", "there is no database"),
+        ("similar Bob", "there is no database"),
         ("query gone.rq", "can't read gone.rq"),
         ("query latin.rq", "latin.rq, line 2: not UTF-8"),
         ("query broken.rq --data graph.ttl", "line 1"),
@@ -146,6 +148,20 @@ def test_bad_input_gets_one_message_and_changes_nothing(shell, words, message):
 )
 def test_wrong_usage(shell, words, message):
     assert message in shell.error(*words.split(), status=2)
+
+
+def test_a_dry_run_prints_the_patch_that_the_update_applies(loaded):
+    update = "INSERT { ?o ?p ?s } WHERE { ?s ?p ?o FILTER(isIRI(?o)) }"
+    preview = loaded.run("update", "-", "--dry-run", stdin=update)
+    assert "ex:bob ex:knows ex:ann ." in preview.stdout
+    assert preview.stderr == "Would add 1 triple and remove 0 triples\n"
+    assert "ann" not in loaded.run("query", "known.rq").stdout
+    assert loaded.run("update", "-", stdin=preview.stdout).stdout.startswith("Added 1 triple")
+    assert "ann" in loaded.run("query", "known.rq").stdout
+
+
+def test_a_query_is_no_update(loaded):
+    assert "line 1" in loaded.error("update", "known.rq")
 
 
 def test_a_timeout_gives_no_partial_result(loaded):
