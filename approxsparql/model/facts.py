@@ -1,5 +1,6 @@
 """The probability of a fact that is not recorded."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from approxsparql.scoring.network import logit
 from approxsparql.scoring.probability import sigmoid
 
 _PAIRS_PER_BATCH = 2_048  # so that the hidden layers stay in the processor's cache
+SURE_CONFIDENCE, HIGHEST_FLOOR = 0.95, 0.25
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,33 @@ class FactModel:
                 subject=ends[relation % 2],
                 object=ends[1 - relation % 2],
             )
-        return sigmoid(logits)
+        chances = sigmoid(logits)
+        for cells, floors in self._floors(sources, relation, targets, clues):
+            np.maximum.at(chances, cells, floors)
+        return chances
 
     def gaps(self, sources: Ints, relation: int) -> Floats:
         """Roughly how many answers each of the questions (source, relation, ?) lacks."""
         features = self.evidence.of_ends(sources, relation)
         return np.asarray(np.exp(logit(self.gap_estimator, relation, source=features)))
+
+    def _floors(
+        self, sources: Ints, relation: int, targets: Ints, clues: Clues
+    ) -> Iterator[tuple[tuple[Ints, Ints], Floats]]:
+        """The least probability of the few exceptions to a rule that nearly always holds.
+
+        Real gaps cluster in sloppy records. Training takes them for wrong answers, so the
+        classifier can learn to know those records, and to rule out just what they lack.
+        """
+        graph, confidences = self.evidence.adjacency, self.evidence.constant_rules.confidences
+        for side, firings in enumerate(clues.constants):
+            sure = confidences[firings.rules] > SURE_CONFIDENCE
+            if sure.any():
+                owners, rules, ends = (column[sure] for column in firings)
+                # A confidence speaks only of the entities that have the relation at all.
+                on_source = side == relation % 2
+                asked = (sources[owners], relation) if on_source else (ends, relation ^ 1)
+                columns = targets.searchsorted(ends).clip(max=len(targets) - 1)
+                kept = (graph.count(*asked) > 0) & (targets[columns] == ends)
+                floors = np.interp(confidences[rules], [SURE_CONFIDENCE, 1], [0, HIGHEST_FLOOR])
+                yield (owners[kept], columns[kept]), floors[kept]
