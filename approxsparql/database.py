@@ -1,14 +1,14 @@
 """The public object."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Self
 
-from pyoxigraph import NamedNode
+from pyoxigraph import NamedNode, Variable
 
 from approxsparql.execution import explanation, notices
 from approxsparql.execution.current_model import CurrentModel
@@ -97,8 +97,8 @@ class Database:
     ) -> UpdateResult:
         """Run a SPARQL update, all or nothing. A dry run only lists what would change."""
 
-        def solve(where: Query, snapshot: Snapshot) -> Solutions:
-            rows = self._run(where, plan_query(where, for_template=True), snapshot, Profile())
+        def solve(where: Query, inserted: Collection[Variable], snapshot: Snapshot) -> Solutions:
+            rows = self._run(where, plan_query(where, inserted), snapshot, Profile())
             assert isinstance(rows, Solutions)
             return rows
 
@@ -115,9 +115,7 @@ class Database:
                 result = self._run(query, plan, snapshot, profile)
                 ending = [explanation.total(result, perf_counter() - start), *result.notices]
             else:
-                ending = (
-                    notices.unknown_terms(plan, snapshot.store, model) if plan and model else []
-                )
+                ending = notices.foreseeable(plan, snapshot.store, model) if plan else []
         return "\n".join([*explanation.explain(plan, model, profile), *ending])
 
     def similar(self, entity: Term | str, *, top: int = 10) -> Solutions:

@@ -9,7 +9,7 @@ from approxsparql.syntax.printer import to_sparql
 from approxsparql.syntax.tree import Select
 
 
-def solve(query, snapshot):
+def solve(query, _, snapshot):
     """SPARQL has no SELECT without columns, so that one's rows are cut from `SELECT *`."""
     if not query.form.projections:
         rows = snapshot.store.query(to_sparql(replace(query, form=Select(None))))

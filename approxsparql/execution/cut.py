@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from approxsparql.execution.likely import Ranking
+from approxsparql.execution.likely import OWNER, Ranking
 from approxsparql.inference.table import Table
 from approxsparql.planning.plan import GroupPlan
-from approxsparql.scoring.arrays import Ints, Mask
+from approxsparql.scoring.arrays import Mask
 
 Trial = Callable[[Table], list[int]]  # the places of the rows that survive
 
@@ -24,35 +24,35 @@ class Cut:
 
     @classmethod
     def of(cls, group: GroupPlan, ranking: Ranking, trial: Trial | None) -> Self:
-        rows, keys = ranking.rows, [key.value for key in group.keys]
-        (_, owners), places = rows.groups(keys), rows.places(keys)
-        sizes = np.bincount(owners)
-        top, wanted = (len(rows) + 1 if n is None else n for n in (group.top, group.wanted))
-        alive = places < ranking.depth
+        rows, top = ranking.rows, np.inf if group.top is None else group.top
+        within_depth = rows.places([OWNER]) < ranking.depth
+        survivors = rows[within_depth]
         if trial:
-            # Where all of a key's rows may stay, the final query can do the rejecting.
-            is_dear = bool(group.why or group.late_filters)
-            doubtful = alive & (is_dear | (sizes[owners] > top))
-            alive &= ~doubtful
-            alive |= _first_survivors(rows, doubtful, owners, places, wanted, trial)
-        survivors = rows[alive]
-        kept = survivors[survivors.places(keys) < top]
-        is_short = np.bincount(owners[alive], minlength=len(sizes)) < top
-        good_enough = kept.chances[-1] if len(kept) and not is_short.any() else group.minimum
-        starved = (is_short & (sizes > ranking.depth)).any()
-        return cls(kept, len(kept) < len(survivors), bool(starved or rows.lost > good_enough))
+            survivors = survivors[_survive(group, survivors, trial)]
+        kept = survivors[survivors.places([OWNER]) < top]
+
+        owners = rows.columns[OWNER]
+        wants_more = np.bincount(kept.columns[OWNER], minlength=owners.max(initial=0) + 1) < top
+        good_enough = group.minimum if wants_more.any() else kept.chances[-1]
+        fell_short = wants_more[owners[~within_depth]].any() or rows.lost > good_enough
+        return cls(kept, len(kept) < len(survivors), bool(fell_short))
 
 
-def _first_survivors(
-    rows: Table, untried: Mask, owners: Ints, places: Ints, wanted: int, trial: Trial
-) -> Mask:
+def _survive(group: GroupPlan, rows: Table, trial: Trial) -> Mask:
     """Try ever more of each owner's rows, best first, until enough of them have survived."""
-    survived, owner_count = np.zeros_like(untried), owners.max(initial=0) + 1
-    depth = max(2 * wanted, FEWEST_TRIED // owner_count)
+    owners, places = rows.columns[OWNER], rows.places([OWNER])
+    sizes = np.bincount(owners)
+    wanted = len(rows) if group.wanted is None else group.wanted
+    # Where all of an owner's rows may stay, the final query can do the rejecting. It has no late
+    # filters though, and reasons are dear.
+    settled = sizes[owners] <= (len(rows) if group.top is None else group.top)
+    survived = settled & (group.why is None and not group.late_filters)
+    tried, depth = survived.copy(), max(2 * wanted, FEWEST_TRIED // max(1, len(sizes)))
     while True:
-        needy = np.bincount(owners[survived], minlength=owner_count) < wanted
-        due = np.flatnonzero(untried & needy[owners] & (places < depth))
+        needy = np.bincount(owners[survived], minlength=len(sizes)) < wanted
+        due = np.flatnonzero(~tried & needy[owners] & (places < depth))
         if not len(due):
             return survived
-        untried[due], survived[due[trial(rows[due])]] = False, True
+        passed = trial(rows[due])
+        tried[due], survived[due[passed]] = True, True
         depth *= 5

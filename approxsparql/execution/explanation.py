@@ -1,7 +1,7 @@
 """A plan in words, and what its steps have cost."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pyoxigraph import BlankNode, Variable
 
@@ -16,7 +16,7 @@ from approxsparql.syntax import tree
 from approxsparql.syntax.printer import to_sparql
 from approxsparql.syntax.rewriting import with_children
 from approxsparql.syntax.scope import in_scope
-from approxsparql.syntax.tree import Approx, Group, Node
+from approxsparql.syntax.tree import Approx, ApproxOptions, Group, Node
 
 _PLACES = {
     tree.Optional: "OPTIONAL",
@@ -51,8 +51,8 @@ def total(result: Result, seconds: float) -> str:
     if isinstance(result, Boolean):
         outcome = str(result.value).lower()
     else:
-        outcome = f"{len(result):,} {'triples' if isinstance(result, Triples) else 'rows'}"
-    return f"In all: {outcome}, {1000 * seconds:,.1f} ms"
+        outcome = f"{'triples' if isinstance(result, Triples) else 'rows'}: {len(result):,}"
+    return f"= {outcome}, in {1000 * seconds:,.1f} ms for the whole query"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ class _Group:
     def lines(self, model: Model | None, profile: Profile | None) -> Iterator[str]:
         group = self.group
         places = [_PLACES[type(node)] for node in self.site.path[::-1] if type(node) in _PLACES]
-        per = f" for each {self._listed(group.keys)}" * bool(group.keys)
+        keys = tuple(filter(self._is_named, group.keys))
+        per = f" for each {self._listed(keys)}" if keys else ""
         yield (
             f"APPROX at {group.position}{''.join(f', in {place}' for place in places)}: "
             f"TOP {'ALL' if group.top is None else group.top}{per}, MIN {group.minimum:g}"
@@ -76,7 +77,7 @@ class _Group:
             yield f"  {number}. {step:<10} {first}"
             if profile:
                 count, seconds = profile.own(group, step)
-                details.append(f"= {count:,} {_COUNTED[step]}, {1000 * seconds:,.1f} ms")
+                details.append(f"= {_COUNTED[step]}: {count:,}, in {1000 * seconds:,.1f} ms")
             yield from (f"{'':16}{detail}" for detail in details)
 
     def _steps(self, model: Model | None) -> Iterator[list[str]]:
@@ -143,6 +144,10 @@ class _Group:
 
     def _as_written(self, node: Node) -> Node:
         """A variable of the plan's own is shown as a blank node."""
+        if isinstance(node, Approx):
+            return replace(
+                node, group=with_children(node.group, self._as_written), options=ApproxOptions()
+            )
         if isinstance(node, Variable) and not self._is_named(node):
             return BlankNode(f"b{node.value.removeprefix(self.plan.unused_name)}")
         return with_children(node, self._as_written)

@@ -13,8 +13,12 @@ from approxsparql.inference.threads import one_thread
 from approxsparql.model.model import Model
 from approxsparql.planning.refusals import PLAUSIBILITY, SIMILARITY
 from approxsparql.scoring.probability import as_score, as_similarity
+from approxsparql.syntax.rewriting import outline
+from approxsparql.syntax.scope import is_grouped
+from approxsparql.syntax.tree import Ask, Query
 
-CALLS_ANSWERED_SINGLY = 32
+CALLS_ANSWERED_SINGLY = 32  # in all, or for each row of a LIMIT
+FEWEST_EXPECTED = 32
 
 _Call = tuple[str, tuple[int, ...]]  # a function's IRI, and the numbers of its arguments
 _Result = TypeVar("_Result")
@@ -35,16 +39,27 @@ class ModelFunctions:
     def by_iri(self) -> dict[ox.NamedNode, Callback]:
         return {ox.NamedNode(iri): partial(self._value, iri) for iri in (PLAUSIBILITY, SIMILARITY)}
 
-    def batched(self, attempt: Callable[[], _Result]) -> _Result:
+    def batched(self, attempt: Callable[[], _Result], query: Query) -> _Result:
         """Oxigraph asks row by row, and the model is far quicker on many rows at once. So a query
         with many calls is run once to collect them, and once more when their values are known."""
-        self._patience = CALLS_ANSWERED_SINGLY
+        self._patience = self._patience_with(query)
         result = attempt()
         if not self._waiting:
             return result
         self._compute(list(self._waiting))
         self._waiting, self._patience = {}, np.inf
         return attempt()
+
+    def _patience_with(self, query: Query) -> int:
+        """Collecting reads all rows, so a query that may stop early gets its chance to."""
+        stops = [
+            (node.offset or 0) + (node.limit or 1)
+            for node in outline(query)
+            if isinstance(node, Query)
+            and (node.limit is not None or isinstance(node.form, Ask))
+            and not (node.order_by or is_grouped(node))
+        ]
+        return CALLS_ANSWERED_SINGLY * max([1, *(max(FEWEST_EXPECTED, rows) for rows in stops)])
 
     def _value(self, iri: str, *arguments: Term) -> ox.Literal | None:
         vocabulary, numbers = self.model.vocabulary, []

@@ -62,7 +62,7 @@ class GroupRunner:
     def _merged(self, site: Site) -> Element:
         group, ranking = self.plan.group_at(site), self._ranking(site)
         likely = self._bindings(group, self._cut(site, ranking), bool(group.why))
-        return merged(site, self.oxigraph.inline, *likely, partners=ranking.partners)
+        return merged(site, self.oxigraph.inline, *likely, ranking)
 
     def _uncut(self, site: Site) -> Element:
         """Only whether a row exists matters here, so the columns that nothing reads can go."""
@@ -71,12 +71,12 @@ class GroupRunner:
         if not (group.late_filters or group.score in read or group.why in read):
             rows = rows.onto(variable.value for variable in read)
         likely = self._bindings(group, rows.best(MOST_TRIED), group.why in read)
-        return merged(site, self.oxigraph.inline, *likely, ranking.partners, group.late_filters)
+        return merged(site, self.oxigraph.inline, *likely, ranking, group.late_filters)
 
     def _ranking(self, site: Site, exact: list[Binding] | None = None) -> Ranking:
         group = self.plan.group_at(site)
         if self.likely is None or not group.alternatives:
-            return Ranking(_NO_ROWS, 0)
+            return Ranking(_NO_ROWS)
         neighbours = self.plan.neighbours(site)
         return self.likely.of(group, neighbours, self.plan.is_filtered(group, neighbours), exact)
 
@@ -93,9 +93,10 @@ class GroupRunner:
         with self.profile.of(group, "Merge").timed() as effort:
             cut = Cut.of(group, ranking, trial if has_company or group.late_filters else None)
             effort.count += len(cut.rows)
-        notices = [CUT_BY_DEFAULT] * (cut.left_out and group.hides_the_cut)
-        notices += [CUT_SHORT] * cut.fell_short
-        self.notices += [f"{group.position}: {notice}" for notice in notices]
+        if cut.left_out and group.hides_the_cut:
+            self.notices.append(f"{group.position}: {CUT_BY_DEFAULT}")
+        if cut.fell_short:
+            self.notices.append(f"{group.position}: {CUT_SHORT}")
         return cut.rows
 
     def _survivors(self, site: Site, with_why: bool, rows: Table) -> list[int]:
@@ -112,7 +113,7 @@ class GroupRunner:
     ) -> tuple[list[ox.Variable], list[Binding]]:
         keys = [key for key in group.keys if key not in group.answers and key.value in rows.columns]
         variables = [*group.answers, *keys]
-        outputs = [group.score, *filter(None, [group.why] * with_why)]
+        outputs = [group.score, group.why] if with_why and group.why else [group.score]
         if self.likely is None or not len(rows):
             return [*variables, *outputs], []
         if with_why and not group.verified:

@@ -51,9 +51,10 @@ class InlineTables:
 
         There Oxigraph would scan VALUES again for each outer solution. This takes a look-up.
         """
-        number, places = self._kept(rows), [p for p, v in enumerate(variables) if v in given]
+        number, numbers = self._kept(rows)
+        places = [place for place, variable in enumerate(variables) if variable in given]
         index: dict[Binding, list[int]] = {}
-        for kept, row in enumerate(rows, start=len(self._rows) - len(rows)):
+        for kept, row in zip(numbers, rows, strict=True):
             index.setdefault(tuple(row[place] for place in places), []).append(kept)
         self._indexes.append(index)
         turn, table = ox.Variable(f"{number.value}_turn"), ox.Literal(len(self._indexes) - 1)
@@ -77,32 +78,24 @@ class InlineTables:
         """Blank nodes and triple terms are fetched by the number of their row."""
         if not any(held):
             return Group((Values(tuple(variables), tuple(rows)),))  # type: ignore[arg-type]
-        number, written = (
-            self._kept(rows),
-            [place for place, is_held in enumerate(held) if not is_held],
-        )
+        number, numbers = self._kept(rows)
+        written = [place for place, is_held in enumerate(held) if not is_held]
         cells = tuple(
             (ox.Literal(kept), *(row[place] for place in written))
-            for kept, row in enumerate(rows, start=len(self._rows) - len(rows))
+            for kept, row in zip(numbers, rows, strict=True)
         )
-        table = Values((number, *(variables[p] for p in written)), cells)  # type: ignore[arg-type]
-        # With COALESCE Oxigraph knows that the variable is bound, and joins by hashing.
-        fetched = (
-            Bind(
-                Expression(
-                    ("COALESCE", "(", *_call(_CELL, number, ox.Literal(place)), ",", _NEVER, ")")
-                ),
-                variable,
-            )
-            for place, variable in enumerate(variables)
-            if held[place]
-        )
-        return Group((table, *fetched))
+        elements: list[Element] = [Values((number, *(variables[p] for p in written)), cells)]  # type: ignore[arg-type]
+        for place in (place for place, is_held in enumerate(held) if is_held):
+            # With COALESCE Oxigraph knows that the variable is bound, and joins by hashing.
+            fetch = "COALESCE", "(", *_call(_CELL, number, ox.Literal(place)), ",", _NEVER, ")"
+            elements.append(Bind(Expression(fetch), variables[place]))
+        return Group(tuple(elements))
 
-    def _kept(self, rows: list[Binding]) -> ox.Variable:
-        """Keep the rows, and give a new variable for their numbers."""
+    def _kept(self, rows: list[Binding]) -> tuple[ox.Variable, range]:
+        """Keep the rows, and give a new variable and the numbers that it will take."""
+        numbers = range(len(self._rows), len(self._rows) + len(rows))
         self._rows += rows
-        return ox.Variable(f"{self._unused_name}_kept{len(self._rows)}")
+        return ox.Variable(f"{self._unused_name}_kept{numbers.start}"), numbers
 
     def _row(self, table: ox.Literal, turn: ox.Literal, *key: Term) -> ox.Literal | None:
         numbers = self._indexes[int(table.value)].get(key, ())

@@ -6,7 +6,8 @@ import pyoxigraph as ox
 
 from approxsparql.errors import UnsupportedQueryError
 from approxsparql.execution.inline import Binding, InlineTables
-from approxsparql.planning.neighbours import given_variables
+from approxsparql.execution.likely import Ranking
+from approxsparql.planning.outer import substituted_variables
 from approxsparql.planning.sites import Site
 from approxsparql.syntax import tree
 from approxsparql.syntax.tree import Element, Expression, Filter, Group, Projection, Query, Select
@@ -20,7 +21,7 @@ def merged(
     tables: InlineTables,
     variables: Sequence[ox.Variable],
     rows: list[Binding],
-    partners: int,
+    ranking: Ranking,
     filters: Sequence[Filter] = (),
 ) -> Element:
     """`{ { P } BIND(1e0 AS ?score) } UNION { VALUES (?x ?score) { the likely rows } }`"""
@@ -29,14 +30,14 @@ def merged(
     exact = Group((approx.group, tree.Bind(Expression((CERTAIN,)), approx.options.score)))
     if not rows:
         return exact
-    is_large = len(rows) * partners > MOST_COMPARISONS
+    is_large = len(rows) * ranking.partners > MOST_COMPARISONS
     is_lateral = any(isinstance(node, tree.Lateral) for node in site.path)
-    given = {v: sure for v, sure in given_variables(site).items() if v in variables}
-    if given and all(given.values()) and (is_large or is_lateral):
-        likely: Element = tables.lookup(variables, rows, set(given))
-    elif given and is_lateral:  # where VALUES may not name an outer variable
-        unsure = next(variable for variable, sure in given.items() if not sure)
-        message = f"APPROX inside LATERAL needs {unsure} bound in every solution: use OPTIONAL"
+    given = substituted_variables(site).intersection(variables)
+    unsure = sorted(str(variable) for variable in given if variable.value not in ranking.sure_keys)
+    if given and not unsure and (is_large or is_lateral):
+        likely: Element = tables.lookup(variables, rows, given)
+    elif unsure and is_lateral:  # where VALUES may not name an outer variable
+        message = f"APPROX inside LATERAL needs {unsure[0]} bound in every solution: use OPTIONAL"
         raise UnsupportedQueryError(message, approx.position)
     else:
         likely = tables.values(variables, rows)

@@ -7,29 +7,53 @@ import pyoxigraph as ox
 
 from approxsparql.errors import Position
 from approxsparql.execution.functions import ModelFunctions
-from approxsparql.execution.trained_graphs import trained_graphs
+from approxsparql.execution.trained_graphs import partly_read_graphs, trained_graphs
 from approxsparql.model.model import Model
-from approxsparql.planning.plan import GroupPlan, Plan
+from approxsparql.planning.plan import Plan
 from approxsparql.planning.refusals import PLAUSIBILITY
+from approxsparql.planning.sites import Site, sites
 from approxsparql.syntax.printer import to_sparql
-from approxsparql.syntax.scope import walk
-from approxsparql.syntax.tree import APPROX_NAMESPACE, Bind, Expression, Term, Triple, Values
+from approxsparql.syntax.scope import children, walk
+from approxsparql.syntax.tree import (
+    APPROX_NAMESPACE,
+    Bind,
+    Expression,
+    Filter,
+    Node,
+    Query,
+    SubSelect,
+    Term,
+    Triple,
+    Values,
+)
 
 MOST_NOTICES = 10
 
 
-def unknown_terms(plan: Plan, store: ox.Store, model: Model) -> list[str]:
+def foreseeable(plan: Plan, store: ox.Store, model: Model | None) -> list[str]:
+    """Those that need no search."""
+    if model is None:
+        return []
+    return [
+        *_unknown_terms(plan, store, model),
+        *partly_read_graphs(plan, model),
+        *_ignored_negations(plan),
+        *plan.notices,
+    ]
+
+
+def _unknown_terms(plan: Plan, store: ox.Store, model: Model) -> list[str]:
     notices = (
         f"{position}: {to_sparql(term, plan.query.prefixes)} {reason}"
-        for group in plan.groups
-        if group.alternatives
-        for position, term, predicate in _named_terms(plan, group)
+        for site in sites(plan.query)
+        if plan.group_at(site).alternatives
+        for position, term, predicate in _named_terms(site)
         if (reason := _reason(term, predicate, store, model))
     )
     return list(islice(notices, MOST_NOTICES))
 
 
-def ignored_negations(plan: Plan) -> list[str]:
+def _ignored_negations(plan: Plan) -> list[str]:
     return [
         f"{group.written.position}: METHOD MPQE ignores NOT EXISTS and MINUS for likely rows"
         for group in plan.groups
@@ -53,13 +77,13 @@ def about_functions(plan: Plan, functions: ModelFunctions) -> Iterator[str]:
         yield "an earlier version trained this model, so plausibility is rough: train again"
 
 
-def _named_terms(plan: Plan, group: GroupPlan) -> Iterator[tuple[Position | None, Term, object]]:
+def _named_terms(site: Site) -> Iterator[tuple[Position | None, Term, object]]:
     """The terms in the group and those given to its variables, each with its triple's predicate.
 
     A predicate comes with itself.
     """
     ends, verbs = set(), set()
-    for triple in (node for node in walk(group.written.group) if isinstance(node, Triple)):
+    for triple in (node for node in walk(site.approx.group) if isinstance(node, Triple)):
         steps = (node for node in walk(triple.predicate) if isinstance(node, ox.NamedNode))
         yield from ((triple.position, step, step) for step in steps)
         yield from (
@@ -67,7 +91,8 @@ def _named_terms(plan: Plan, group: GroupPlan) -> Iterator[tuple[Position | None
         )
         ends |= {triple.subject, triple.predicate, triple.object}
         verbs.add(triple.predicate)
-    for node in walk(plan.query):
+    query = next(node for _, node, _ in site.upwards() if isinstance(node, Query))
+    for node in _outside_sub_selects(query):
         match node:
             case Values(variables, rows):
                 cells = (cell for row in rows for cell in zip(variables, row, strict=True))
@@ -75,6 +100,14 @@ def _named_terms(plan: Plan, group: GroupPlan) -> Iterator[tuple[Position | None
                 yield from ((node.position, t, t if v in verbs else None) for v, t in given)
             case Bind(Expression((ox.NamedNode() as term,)), variable) if variable in ends:
                 yield node.position, term, term if variable in verbs else None
+            case Filter(Expression((variable, "=", ox.NamedNode() as term))) if variable in ends:
+                yield node.position, term, term if variable in verbs else None
+
+
+def _outside_sub_selects(node: Node) -> Iterator[Node]:
+    yield node
+    for child in () if isinstance(node, SubSelect | Triple | Values) else children(node):
+        yield from _outside_sub_selects(child)
 
 
 def _reason(term: Term, predicate: object, store: ox.Store, model: Model) -> str | None:

@@ -36,7 +36,7 @@ class Oxigraph:
             form = replace(query.form, projections=(Projection(ox.Variable(self.unused_name)),))
             return Solutions((), [()] * len(self.rows(replace(query, form=form))))
         attempt = partial(self._evaluate, to_sparql(query))
-        return self.functions.batched(attempt) if self.functions else attempt()
+        return self.functions.batched(attempt, query) if self.functions else attempt()
 
     def select(
         self, variables: Sequence[ox.Variable], elements: Iterable[Element], distinct: bool = True

@@ -37,8 +37,7 @@ def run(plan: Plan, store: ox.Store, model: Model | None, profile: Profile) -> R
     else:
         result = oxigraph.run(groups.plain(query))
     found = [
-        *(notices.unknown_terms(plan, store, model) if model else []),
-        *notices.ignored_negations(plan),
+        *notices.foreseeable(plan, store, model),
         *groups.notices,
         *(notices.about_functions(plan, functions) if functions else []),
     ]

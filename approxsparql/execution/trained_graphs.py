@@ -1,11 +1,13 @@
 """The graphs that a model has learned from, which are the only ones it can guess in."""
 
+from collections.abc import Iterator
+
 import pyoxigraph as ox
 
 from approxsparql.errors import TrainingError, UnsupportedQueryError
 from approxsparql.model.model import Model
 from approxsparql.model.report import DEFAULT_GRAPH
-from approxsparql.planning.plan import Plan
+from approxsparql.planning.plan import GroupPlan, Plan
 from approxsparql.planning.sites import GraphName
 from approxsparql.syntax.tree import From
 
@@ -31,20 +33,33 @@ def trained_graphs(model: Model) -> list[Graph]:
 def refuse_other_graphs(plan: Plan, model: Model) -> None:
     """Rule 8."""
     trained = trained_graphs(model)
+    for group, name, graphs in _reads(plan):
+        if not graphs:
+            missing = "FROM" if name is None else f"FROM NAMED {name}"
+            message = f"APPROX has no graph to read here: the query's dataset lacks a {missing}"
+            raise UnsupportedQueryError(message, group.position)
+        if others := [graph for graph in graphs if graph not in trained]:
+            raise UnsupportedQueryError(
+                f"APPROX reads {_in_words(others)}, but the model was trained on "
+                f"{_in_words(trained)}: choose the graph with FROM or GRAPH, "
+                "or run `approxsparql train --graph`",
+                group.position,
+            )
+
+
+def partly_read_graphs(plan: Plan, model: Model) -> Iterator[str]:
+    for group, _, graphs in _reads(plan):
+        if unread := [graph for graph in trained_graphs(model) if graph not in graphs]:
+            yield (
+                f"{group.position}: the model also learned from {_in_words(unread)}, "
+                "whose facts are not exact here, but count as certain in likely rows"
+            )
+
+
+def _reads(plan: Plan) -> Iterator[tuple[GroupPlan, GraphName, list[Graph]]]:
     for group in plan.groups:
         for name in dict.fromkeys(name for _, name in group.all_triples()):
-            graphs = _read_graphs(name, plan.query.dataset)
-            if not graphs:
-                missing = "FROM" if name is None else f"FROM NAMED {name}"
-                message = f"APPROX has no graph to read here: the query's dataset lacks a {missing}"
-                raise UnsupportedQueryError(message, group.position)
-            for graph in (graph for graph in graphs if graph not in trained):
-                raise UnsupportedQueryError(
-                    f"APPROX reads {_in_words(graph)}, but the model was trained on "
-                    f"{' and '.join(map(_in_words, trained))}: "
-                    "choose the graph with FROM or GRAPH, or run `approxsparql train --graph`",
-                    group.position,
-                )
+            yield group, name, _read_graphs(name, plan.query.dataset)
 
 
 def _read_graphs(name: GraphName, dataset: tuple[From, ...]) -> list[Graph]:
@@ -53,8 +68,9 @@ def _read_graphs(name: GraphName, dataset: tuple[From, ...]) -> list[Graph]:
         return [name or ox.DefaultGraph()]
     if name is None:
         return [clause.graph for clause in dataset if not clause.named]
-    return [name] * (From(name, named=True) in dataset)
+    return [name] if From(name, named=True) in dataset else []
 
 
-def _in_words(graph: Graph) -> str:
-    return "the default graph" if isinstance(graph, ox.DefaultGraph) else str(graph)
+def _in_words(graphs: list[Graph]) -> str:
+    names = ("the default graph" if g == ox.DefaultGraph() else str(g) for g in graphs)
+    return " and ".join(names)

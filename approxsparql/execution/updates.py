@@ -3,7 +3,7 @@
 Oxigraph's own `update` would not say what it changed, and can't evaluate APPROX.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import TypeAlias, assert_never
 
 import pyoxigraph as ox
@@ -31,13 +31,14 @@ from approxsparql.syntax.tree import (
     Update,
 )
 
-Solve: TypeAlias = Callable[[Query, Snapshot], Solutions]
+Solve: TypeAlias = Callable[[Query, Collection[ox.Variable], Snapshot], Solutions]
 
 
 def run_update(
     update: Update, storage: Storage, solve: Solve, dry_run: bool = False
 ) -> UpdateResult:
-    """`solve` answers the SELECT of each WHERE clause, on the state that the clause must see."""
+    """`solve` answers the SELECT of each WHERE clause, given the variables that will be inserted
+    and the state that the clause must see."""
     with storage.drafting(dry_run) as draft:
         run = _Run(update, draft, solve)
         for operation in update.operations:
@@ -89,7 +90,8 @@ class _Run:
             prefixes=self._prefixes,
             base=modify.base,
         )
-        result = self._solve(query, self._draft.snapshot())
+        inserted = {name for quads in modify.insert for name in mentioned(quads)}
+        result = self._solve(query, inserted, self._draft.snapshot())
         self.notices += result.notices
 
         columns = tuple(map(ox.Variable, result.variables))

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyoxigraph as ox
 
-from approxsparql.inference.matches import guessed_facts
+from approxsparql.inference.matches import guessed_facts, unexcluded
 from approxsparql.inference.table import Table
 from approxsparql.model.model import Model
 from approxsparql.model.reasons import Fact, Reason, reasons_for
@@ -14,13 +14,11 @@ RDF_JSON = ox.NamedNode("http://www.w3.org/1999/02/22-rdf-syntax-ns#JSON")
 
 
 def why_literals(model: Model, rows: Table) -> list[ox.Literal]:
+    if rows.matches is None:
+        return [_literal({"guesses": []})] * len(rows)
     graph, vocabulary = model.facts.evidence.adjacency, model.vocabulary
-    matches = (
-        [guessed_facts(graph, m) for m in rows.matches]
-        if rows.matches is not None
-        else [{}] * len(rows)
-    )
-    reasons = reasons_for(model, {fact for match in matches for fact in match})
+    guessed = [guessed_facts(graph, match) for match in rows.matches]
+    reasons = reasons_for(model, {fact for facts in guessed for fact in facts})
 
     def spelled(fact: Fact) -> dict[str, Any]:
         subject, predicate, target = fact
@@ -34,15 +32,19 @@ def why_literals(model: Model, rows: Table) -> list[ox.Literal]:
         confidence = None if reason.confidence is None else _short(reason.confidence)
         return {"confidence": confidence, "facts": list(map(spelled, reason.facts))}
 
-    def literal(match: dict[Fact, float]) -> ox.Literal:
+    def why(facts: dict[Fact, float], negation: float) -> dict[str, Any]:
         guesses = [
             spelled(fact)
-            | {"probability": _short(chance), "support": list(map(support, reasons[fact]))}
-            for fact, chance in sorted(match.items(), key=lambda item: (item[1], item[0]))
+            | {"probability": _short(facts[fact]), "support": list(map(support, reasons[fact]))}
+            for fact in sorted(facts, key=lambda fact: (facts[fact], fact))
         ]
-        return ox.Literal(json.dumps({"guesses": guesses}, ensure_ascii=False), datatype=RDF_JSON)
+        return {"guesses": guesses} | ({"negation": _short(negation)} if negation < 1 else {})
 
-    return list(map(literal, matches))
+    return list(map(_literal, map(why, guessed, map(unexcluded, rows.matches))))
+
+
+def _literal(value: object) -> ox.Literal:
+    return ox.Literal(json.dumps(value, ensure_ascii=False), datatype=RDF_JSON)
 
 
 def _short(probability: float) -> float:

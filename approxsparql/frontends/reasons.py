@@ -36,28 +36,6 @@ class Guess:
     support: list[list[Fact]]  # chains from the guess's subject to its object
     by_rule: bool  # if not, the one chain is a single fact that is like the guess
 
-    @classmethod
-    def all_in(cls, term: Term | None) -> list[Self] | None:
-        """None for any other term. A value of WHY may also come out of a staging graph."""
-        if not isinstance(term, Literal) or term.datatype != RDF_JSON:
-            return None
-        try:
-            return [
-                cls(
-                    _fact(guess),
-                    float(guess["probability"]),
-                    [list(map(_fact, reason["facts"])) for reason in guess["support"]],
-                    all(reason["confidence"] is not None for reason in guess["support"]),
-                )
-                for guess in json.loads(term.value)["guesses"]
-            ]
-        except (AttributeError, LookupError, RecursionError, SyntaxError, TypeError, ValueError):
-            return None
-
-    @property
-    def terms(self) -> set[Term]:
-        return {term for chain in ([self.fact], *self.support) for fact in chain for term in fact}
-
     def claim(self, name: Namer) -> str:
         return _sentence([self.fact], name)
 
@@ -66,10 +44,40 @@ class Guess:
         return sentences if self.by_rule else [f"similarly, {text}" for text in sentences]
 
 
+@dataclass(frozen=True)
+class Why:
+    guesses: list[Guess]
+    negation: float | None  # the chance that nothing holds that the pattern excludes
+
+    @classmethod
+    def read(cls, term: Term | None) -> Self | None:
+        """None for any other term. A value of WHY may also come out of a staging graph."""
+        if not isinstance(term, Literal) or term.datatype != RDF_JSON:
+            return None
+        try:
+            value = json.loads(term.value)
+            negation = float(value["negation"]) if "negation" in value else None
+            return cls(list(map(_guess, value["guesses"])), negation)
+        except (AttributeError, LookupError, RecursionError, SyntaxError, TypeError, ValueError):
+            return None
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [
+            f for guess in self.guesses for chain in ([guess.fact], *guess.support) for f in chain
+        ]
+
+
 def predicate_words(predicate: Term) -> str:
     """`:worksOn`  →  "works on" """
     words = _WORD_BREAK.split(local_name(getattr(predicate, "value", "")))
     return " ".join(word if word.isupper() else word.lower() for word in words if word)
+
+
+def _guess(spelled: Any) -> Guess:
+    support = [list(map(_fact, reason["facts"])) for reason in spelled["support"]]
+    by_rule = all(reason["confidence"] is not None for reason in spelled["support"])
+    return Guess(_fact(spelled), float(spelled["probability"]), support, by_rule)
 
 
 def _fact(spelled: Any) -> Fact:
@@ -100,7 +108,7 @@ def _clauses(facts: list[Fact], name: Namer) -> Iterator[tuple[Term, str]]:
 
 def _as_verb(words: str) -> str:
     """ "works on" stays; "related to"  →  "is related to"; "author"  →  "has author" """
-    first, *_, last = [*words.split(" "), words.rpartition(" ")[2]]
+    first, last = words.lower().partition(" ")[0], words.lower().rpartition(" ")[2]
     if first in ("is", "has", "was") or _ENDS_LIKE_A_VERB.search(first):
         return words
     return f"is {words}" if last in _PREPOSITIONS else f"has {words}"

@@ -12,7 +12,7 @@ from rich.text import Text
 from approxsparql.execution.results import Boolean, Result, Solutions, Term, Triples
 from approxsparql.frontends.messages import counted, printable_line
 from approxsparql.frontends.notation import Notation, score_text
-from approxsparql.frontends.reasons import Guess, predicate_words
+from approxsparql.frontends.reasons import Why, predicate_words
 
 Labeller = Callable[[Iterable[Term]], Mapping[Term, str]]
 
@@ -54,8 +54,8 @@ def _grid(solutions: Solutions, labeller: Labeller, max_rows: int | None) -> Tab
     is_score = [name in solutions.score_columns for name in solutions.variables]
     notation = Notation(solutions.prefixes)
     terms = {term for row in rows for term in row}
-    reasons = {term: guesses for term in terms if (guesses := Guess.all_in(term))}
-    terms.update(*(guess.terms for guesses in reasons.values() for guess in guesses))
+    reasons = {term: why for term in terms if (why := Why.read(term))}
+    terms.update(*(fact for why in reasons.values() for fact in why.facts))
     labels = labeller({term for term in terms if isinstance(term, NamedNode | BlankNode)})
 
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, border_style="dim")
@@ -94,8 +94,8 @@ def _term_cell(term: Term | None, notation: Notation, labels: Mapping[Term, str]
     return Text.assemble(name, (f" ({_short(label)})", "dim"))
 
 
-def _why_cell(guesses: list[Guess], notation: Notation, labels: Mapping[Term, str]) -> Text:
-    predicates = {f.predicate for g in guesses for chain in ([g.fact], *g.support) for f in chain}
+def _why_cell(why: Why, notation: Notation, labels: Mapping[Term, str]) -> Text:
+    predicates = {fact.predicate for fact in why.facts}
 
     def name(term: Term) -> str:
         label = labels.get(term)
@@ -106,9 +106,11 @@ def _why_cell(guesses: list[Guess], notation: Notation, labels: Mapping[Term, st
         return f'"{_short(label, _LONGEST_NAME)}"' if " " in label else _short(label)
 
     lines = []
-    for guess in guesses:
+    for guess in why.guesses:
         lines.append(Text(f"{guess.claim(name)} ({score_text(guess.probability)})"))
         lines += [Text(f"- {ground}", "dim") for ground in guess.grounds(name)[:_REASONS_SHOWN]]
+    if why.negation is not None:
+        lines.append(Text(f"What the pattern excludes does not hold ({score_text(why.negation)})"))
     return Text("\n").join(lines)
 
 

@@ -21,7 +21,8 @@ FACTS_PER_BATCH = 250_000
 
 @dataclass(frozen=True)
 class Batch:
-    subjects: Table
+    patterns: Sequence[Pattern]  # the alternatives, for just this batch's subjects
+    size: int
     scanned: bool  # whether every fitting entity must be a candidate
 
 
@@ -35,7 +36,7 @@ def batches(
     by_size = sorted(subjects & sizes.keys(), key=sizes.__getitem__)
     scanned = len(subjects) > 1 or subjects == request.answers != frozenset()
     if not by_size:
-        yield Batch(Table.certain({}, 1), scanned)
+        yield Batch(alternatives, 1, scanned)
         return
 
     if subjects == request.answers and len(by_size) == 1:
@@ -50,9 +51,13 @@ def batches(
             size, scanned = max(size, FACTS_PER_BATCH // max(1, others * edges)), True
     values = domains[variable]
     assert values is not None
+    if len(values) <= size and request.verified:  # then it is the same search as without PER
+        yield Batch(alternatives, len(values), scanned)
+        return
     for first in range(0, len(values), size):
         some = values[first : first + size]
-        yield Batch(Table.certain({variable: some}, len(some)), scanned)
+        allowed = [Table.certain({variable: some}, len(some))]
+        yield Batch([pattern.restricted(allowed) for pattern in alternatives], len(some), scanned)
 
 
 def _is_flat(request: Request, alternatives: Sequence[Pattern]) -> bool:

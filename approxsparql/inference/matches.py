@@ -36,6 +36,11 @@ def guessed_facts(graph: Adjacency, match: NDArray[np.void]) -> dict[Fact, float
     return found
 
 
+def unexcluded(match: NDArray[np.void]) -> float:
+    """The chance that none of the negated patterns holds."""
+    return float(match["chance"][match["fact"] == NO_FACT].prod())
+
+
 def single(facts: Ints | int, chances: Floats) -> Matches:
     matches = np.full((len(chances), 1), _PADDING)
     matches["fact"][:, 0], matches["chance"][:, 0] = facts, chances

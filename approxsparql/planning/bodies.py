@@ -8,7 +8,7 @@ from pyoxigraph import Literal, NamedNode, Variable
 
 from approxsparql.errors import Position, UnsupportedQueryError
 from approxsparql.planning.alternatives import check_count
-from approxsparql.planning.filters import conjuncts
+from approxsparql.planning.filters import conjuncts_in, is_random
 from approxsparql.planning.plan import Body, Extension, Negation
 from approxsparql.syntax import tree
 from approxsparql.syntax.scope import in_scope, mentioned
@@ -30,9 +30,7 @@ class BodyReader:
 
     def read(self, group: Group, joined: set[Variable]) -> Body:
         """`joined` are the variables that patterns outside the group must agree on."""
-        parts = [
-            p for e in group.elements for p in (conjuncts(e) if isinstance(e, Filter) else [e])
-        ]
+        parts = conjuncts_in(group)
         uses = Counter(variable for part in parts for variable in _matched_by(part))
         bodies = [Body()]
         for part in parts:
@@ -45,6 +43,9 @@ class BodyReader:
     def _cases(self, element: Element, before: Body, joined: set[Variable]) -> list[Body]:
         """A search can't join on an unbound variable. So where another pattern needs what an
         OPTIONAL binds, its having matched and its having failed are two cases."""
+        if isinstance(element, Filter | tree.Optional | tree.Bind) and is_random(element):
+            message = "a random value can't take part in a match: move this out of APPROX"
+            raise UnsupportedQueryError(message, element.position)
         if not isinstance(element, tree.Optional | tree.Bind):
             return [self._element(element, before, joined)]
         visible = tuple(v for v in mentioned(element) if v in before.variables)

@@ -9,7 +9,7 @@ from pyoxigraph import Literal, Variable
 
 from approxsparql.syntax import iris
 from approxsparql.syntax.rewriting import outline
-from approxsparql.syntax.tree import Element, Exists, Expression, Filter, Node, Part
+from approxsparql.syntax.tree import Element, Exists, Expression, Filter, Group, Node, Part
 
 _NUMBERS = iris.XSD_INTEGER, iris.XSD_DECIMAL, iris.XSD_DOUBLE
 _RANDOM = "RAND", "UUID", "STRUUID", "BNODE"
@@ -18,6 +18,11 @@ _RANDOM = "RAND", "UUID", "STRUUID", "BNODE"
 def conjuncts(filter: Filter) -> list[Filter]:
     """`FILTER(?a > 1 && (!EXISTS { P }))`  →  `FILTER(?a > 1)` and `FILTER NOT EXISTS { P }`"""
     return [Filter(Expression(parts), filter.position) for parts in _split(filter.expression.parts)]
+
+
+def conjuncts_in(group: Group) -> list[Element]:
+    """The group's elements, with each filter split up."""
+    return [p for e in group.elements for p in (conjuncts(e) if isinstance(e, Filter) else [e])]
 
 
 def score_floor(elements: Iterable[Element], score: Variable) -> float:

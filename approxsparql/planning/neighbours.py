@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pyoxigraph import Variable
 
 from approxsparql.planning.filters import is_random
-from approxsparql.planning.sites import GraphName, Site, in_graph
+from approxsparql.planning.outer import OuterSide, outer_sides
+from approxsparql.planning.sites import Site, in_graph
 from approxsparql.syntax import tree
 from approxsparql.syntax.rewriting import outline
 from approxsparql.syntax.scope import certain, in_scope, mentioned
-from approxsparql.syntax.tree import Approx, Element, Filter, Group, Node, Projection, Query, Select
+from approxsparql.syntax.tree import Approx, Element, Filter, Group, Projection, Query, Select
 
 IsCut = Callable[[Approx], bool]  # whether another group has become a table by then
 
@@ -29,8 +30,9 @@ class Neighbours:
     @classmethod
     def of(cls, site: Site, is_cut: IsCut) -> "Neighbours":
         pieces, outer, others = list[Group](), set[Variable](), list[Element]()
-        for side in _outer_sides(site):
-            pieces += side.pieces(outer, is_cut)
+        for side in outer_sides(site):
+            graph = site.graph(side.depth)
+            pieces += [in_graph(graph, part) for part in _outer_pieces(side, outer, is_cut)]
             outer.update(side.variables)
         for depth, parent, child in site.scope.upwards():
             if isinstance(parent, Group):
@@ -46,18 +48,6 @@ class Neighbours:
         return [group for group in self.constraints if wanted.intersection(in_scope(group))]
 
 
-def outer_variables(site: Site) -> set[Variable]:
-    """Those of the solution that OPTIONAL, EXISTS, MINUS or LATERAL is evaluated for."""
-    return {variable for side in _outer_sides(site) for variable in side.variables}
-
-
-def given_variables(site: Site) -> dict[Variable, bool]:
-    """The outer variables whose values EXISTS or LATERAL passes in, and whether it always does."""
-    sides = [side for side in _outer_sides(site) if side.passes_values]
-    bound = {variable for side in sides for variable in certain(Group(tuple(side.left)))}
-    return {variable: variable in bound for side in sides for variable in side.variables}
-
-
 def connected(elements: Sequence[Element]) -> list[Group]:
     """In groups that share no variable: run apart, they make no cross product."""
     components: list[tuple[set[Variable], list[int]]] = []
@@ -71,66 +61,14 @@ def connected(elements: Sequence[Element]) -> list[Group]:
     return [Group(tuple(elements[place] for place in places)) for places in ordered]
 
 
-@dataclass(frozen=True)
-class _OuterSide:
-    """The left operand of an OPTIONAL, MINUS or LATERAL, or what a FILTER EXISTS is tried on."""
-
-    group: Group
-    left: list[Element]
-    graph: GraphName
-    passed: set[Variable] | None  # a sub-SELECT on the way lets only these in
-    passes_values: bool  # rather than being joined afterwards
-
-    @property
-    def variables(self) -> set[Variable]:
-        bound = set(in_scope(Group(tuple(self.left))))
-        return bound if self.passed is None else bound & self.passed
-
-    def pieces(self, outer: set[Variable], is_cut: IsCut) -> Iterator[Group]:
-        for part in connected(self.left + _safe_filters(self.group, self.left, outer, is_cut)):
-            shown = [variable for variable in in_scope(part) if variable in self.variables]
-            if shown and _stands_alone(part, outer):
-                if self.passed is not None:
-                    form = Select(tuple(map(Projection, shown)), "DISTINCT")
-                    part = Group((tree.SubSelect(Query(form, part)),))
-                yield in_graph(self.graph, part)
-
-
-def _outer_sides(site: Site) -> list[_OuterSide]:
-    """Outermost first."""
-    sides: list[_OuterSide] = []
-    passed: set[Variable] | None = None
-    crossed: Node | None = None
-    for depth, parent, child in site.upwards():
-        if isinstance(parent, tree.Exists | tree.Lateral):
-            crossed = parent
-        elif isinstance(parent, tree.Optional | tree.Minus):
-            if isinstance(parent, tree.Minus) and depth != site.boundary:
-                break
-            crossed = parent if passed is None else None
-        elif crossed and isinstance(parent, Group | Query):
-            group = parent if isinstance(parent, Group) else parent.where
-            left, passes_values = (
-                _left_of(child, group),
-                isinstance(crossed, tree.Exists | tree.Lateral),
-            )
-            sides.append(_OuterSide(group, left, site.graph(depth), passed, passes_values))
-            if isinstance(crossed, tree.Minus):
-                break
-            crossed = None
-        if isinstance(parent, Query):
-            passed = {v for v in in_scope(parent) if passed is None or v in passed}
-    return sides[::-1]
-
-
-def _left_of(node: Node, group: Group) -> list[Element]:
-    left: list[Element] = []
-    for element in group.elements:
-        if not isinstance(element, Filter):
-            if element is node:
-                break
-            left.append(element)
-    return left
+def _outer_pieces(side: OuterSide, outer: set[Variable], is_cut: IsCut) -> Iterator[Group]:
+    for part in connected(side.left + _safe_filters(side.group, side.left, outer, is_cut)):
+        shown = [variable for variable in in_scope(part) if variable in side.variables]
+        if shown and _stands_alone(part, outer):
+            if side.selected is not None:
+                form = Select(tuple(map(Projection, shown)), "DISTINCT")
+                part = Group((tree.SubSelect(Query(form, part)),))
+            yield part
 
 
 def _joined(elements: list[Element], outer: set[Variable], is_cut: IsCut) -> list[Element]:

@@ -4,27 +4,34 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Variable
 
-from approxsparql.planning.filters import conjuncts
-from approxsparql.planning.neighbours import outer_variables
 from approxsparql.planning.scores import SCORE, has_joint_score, product_of, row_scores
-from approxsparql.planning.sites import Site, sites
+from approxsparql.planning.site_rules import with_lifted_parts, with_open_keys_flagged
+from approxsparql.planning.sites import sites
 from approxsparql.syntax import tree
 from approxsparql.syntax.rewriting import with_children
 from approxsparql.syntax.scope import in_scope, is_grouped, mentioned
-from approxsparql.syntax.tree import Expression, Filter, Group, OrderKey, Projection, Query, Select
+from approxsparql.syntax.tree import Expression, Group, OrderKey, Projection, Query, Select
 
 _DATE_TIME = NamedNode("http://www.w3.org/2001/XMLSchema#dateTime")
 
 
-def normal_form(query: Query, fresh: Iterator[Variable]) -> Query:
-    query = _Rewriter(fresh).query(query, outermost=True)
-    while lifted := next(filter(None, map(_with_lifted_filters, sites(query))), None):
-        query = lifted
-    return query
+def normal_form(query: Query, fresh: Iterator[Variable]) -> tuple[Query, list[str]]:
+    """With notices, where a rewrite costs something."""
+    query, notices = _Rewriter(fresh).query(query, outermost=True), list[str]()
+    for rule in (
+        partial(with_lifted_parts, notices=notices),
+        partial(with_open_keys_flagged, fresh=fresh),
+    ):
+        found = list(sites(query))
+        for turn in range(len(found)):
+            if rewritten := rule(found[turn]):
+                query, found = rewritten, list(sites(rewritten))
+    return query, notices
 
 
 class _Rewriter:
@@ -60,7 +67,7 @@ class _Rewriter:
                 scored = has_joint_score(query)  # an outermost query gets its ?score later
                 columns = [v for v in self._named(query) if not (scored and v == SCORE)]
                 if not outermost:
-                    columns += [SCORE] * scored
+                    columns += [SCORE] if scored else []
                     columns = columns or [self._unnamed[BlankNode()]]
                 return replace(
                     query, form=replace(form, projections=tuple(map(Projection, columns)))
@@ -93,30 +100,3 @@ def _best_first(query: Query, outermost: bool) -> Query:
     product = Expression(("COALESCE", "(", *product_of(scores).parts, ",", Literal(1), ")"))
     ties = (OrderKey(Expression((variable,))) for variable in mentioned(query.form))
     return replace(query, order_by=(OrderKey(product, descending=True), *ties))
-
-
-def _with_lifted_filters(site: Site) -> Query | None:
-    """`OPTIONAL APPROX { P FILTER(?outer) }`  →  `OPTIONAL { APPROX { P } FILTER(?outer) }`
-
-    A filter that would see an outer variable without APPROX goes on seeing it.
-    """
-    approx, inside = site.approx, site.path[site.boundary + 1 : -1]
-    is_all_of_optional = isinstance(site.path[site.boundary], tree.Optional) and all(
-        isinstance(node, Group) and len(node.elements) == 1 for node in inside
-    )
-    if not (
-        is_all_of_optional or any(isinstance(n, tree.Exists | tree.Lateral) for n in site.path)
-    ):
-        return None
-    outer = outer_variables(site).difference(in_scope(approx.group))
-    kept: list[tree.Element] = []
-    lifted: list[tree.Element] = []
-    for element in approx.group.elements:
-        for part in conjuncts(element) if isinstance(element, Filter) else [element]:
-            looks_out = isinstance(part, Filter) and outer.intersection(mentioned(part))
-            (lifted if looks_out else kept).append(part)
-    if not lifted:
-        return None
-    group = Group((replace(approx, group=Group(tuple(kept))), *lifted))
-    query: Query = site.replaced_by(group, site.boundary + 1 if is_all_of_optional else -1)
-    return query

@@ -95,6 +95,10 @@ class GroupPlan:
         return self.written.position
 
     @property
+    def answer_names(self) -> frozenset[str]:
+        return frozenset(variable.value for variable in self.answers)
+
+    @property
     def score(self) -> Variable:
         assert self.written.options.score
         return self.written.options.score
@@ -110,7 +114,7 @@ class GroupPlan:
     @property
     def wanted(self) -> int | None:
         """One row more tells whether the default TOP cut anything off."""
-        return None if self.top is None else self.top + self.hides_the_cut
+        return self.top + 1 if self.top and self.hides_the_cut else self.top
 
     def all_triples(self) -> list[tuple[Triple, GraphName]]:
         return [found for body in self.alternatives for found in body.all_triples(self.graph)]
@@ -119,11 +123,12 @@ class GroupPlan:
 @dataclass(frozen=True)
 class Plan:
     query: Query  # in normal form
-    groups: tuple[GroupPlan, ...]  # in the order that they are cut
-    scores: tuple[Variable, ...]  # their product is a row's score
-    adds_score: bool  # whether the last column is a ?score that was not asked for
-    calls_functions: bool
     unused_name: str  # no variable of the query as written starts with it
+    calls_functions: bool
+    groups: tuple[GroupPlan, ...] = ()  # in the order that they are cut
+    scores: tuple[Variable, ...] = ()  # their product is a row's score
+    adds_score: bool = False  # whether the last column is a ?score that was not asked for
+    notices: tuple[str, ...] = ()
 
     @property
     def needs_model(self) -> bool:

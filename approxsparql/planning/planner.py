@@ -1,6 +1,6 @@
 """From a syntax tree to a plan. The rules cited are those of docs/language.md."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import count
 
@@ -10,8 +10,9 @@ from approxsparql.errors import QueryError, UnsupportedQueryError
 from approxsparql.planning import alternatives, scores
 from approxsparql.planning.bodies import BodyReader
 from approxsparql.planning.filters import score_floor
-from approxsparql.planning.neighbours import Neighbours, outer_variables
+from approxsparql.planning.neighbours import Neighbours
 from approxsparql.planning.normal_form import normal_form
+from approxsparql.planning.outer import outer_variables
 from approxsparql.planning.plan import Body, GroupPlan, Plan
 from approxsparql.planning.refusals import is_ours, refuse_misuse
 from approxsparql.planning.scores import SCORE
@@ -25,8 +26,8 @@ DEFAULT_TOP = 10
 UNMARKED_MINIMUM = 0.5
 
 
-def plan_query(query: Query, *, for_template: bool = False) -> Plan | None:
-    """None for a plain query. A SELECT `for_template` gives an update the rows to write."""
+def plan_query(query: Query, inserted: Collection[Variable] | None = None) -> Plan | None:
+    """None for a plain query. For the WHERE clause of an update, `inserted` is what it writes."""
     nodes = list(outline(query))
     ours = [node for node in nodes if is_ours(node)]
     if not ours:
@@ -38,20 +39,20 @@ def plan_query(query: Query, *, for_template: bool = False) -> Plan | None:
         unused += "_"
     calls_functions = not all(isinstance(node, Approx) for node in ours)
     if not any(isinstance(node, Approx) for node in ours):
-        return Plan(query, (), (), False, calls_functions, unused)
+        return Plan(query, unused, calls_functions)
 
     fresh = (Variable(f"{unused}{number}") for number in count())
-    query = normal_form(query, fresh)
+    query, notices = normal_form(query, fresh)
     floors = []
     for site in sites(query):
         scores.refuse_clashes(site)
         scores.refuse_score_inside(site.approx)
         floors.append(_score_floor(site))
-    row_scores, scored = scores.row_scores(query), None if for_template else _with_score(query)
-    query = scores.name_scores(scored or query, fresh)
-    planner = _GroupPlanner(unused, fresh, for_template)
+    row_scores, adds_score = scores.row_scores(query), inserted is None and _lacks_score(query)
+    query = scores.name_scores(_with_score(query) if adds_score else query, fresh)
+    planner = _GroupPlanner(unused, fresh, inserted)
     groups = tuple(map(planner.plan, sites(query), floors))
-    return Plan(query, groups, row_scores, scored is not None, calls_functions, unused)
+    return Plan(query, unused, calls_functions, groups, row_scores, adds_score, tuple(notices))
 
 
 def used_outside(site: Site) -> list[Variable]:
@@ -64,29 +65,27 @@ def used_outside(site: Site) -> list[Variable]:
             beside = (node for node in children(parent) if node is not child)
             found[:0] = (variable for node in beside for variable in mentioned(node))
         if isinstance(parent, Query):
-            return [*found, *in_scope(site.approx.group) * is_grouped(parent)]
+            return [*found, *in_scope(site.approx.group)] if is_grouped(parent) else found
     return found
 
 
 class _GroupPlanner:
-    def __init__(self, unused_name: str, fresh: Iterator[Variable], for_template: bool) -> None:
-        self.unused_name, self.for_template = unused_name, for_template
+    def __init__(
+        self, unused_name: str, fresh: Iterator[Variable], inserted: Collection[Variable] | None
+    ) -> None:
+        self.unused_name, self.inserted = unused_name, inserted
         self.reader = BodyReader(fresh)
 
     def plan(self, site: Site, floor: float) -> GroupPlan:
         options, answers = site.approx.options, self._answers(site)
         bodies, late_filters = self._bodies(site, answers) if options.top != 0 else ([], ())
-        default_minimum = 0.0 if scores.is_shown(site) else UNMARKED_MINIMUM
+        default_minimum = 0.0 if scores.is_shown(site, self.inserted) else UNMARKED_MINIMUM
         group = GroupPlan(
             written=site.approx,
             graph=site.graph(),
             answers=answers,
             keys=_keys(site) if bodies else (),
-            top=None
-            if options.top == "ALL"
-            else DEFAULT_TOP
-            if options.top is None
-            else options.top,
+            top=_top(site),
             minimum=max(floor, default_minimum if options.minimum is None else options.minimum),
             hides_the_cut=options.top is None and self._is_summarised(site),
             alternatives=tuple(bodies),
@@ -115,8 +114,17 @@ class _GroupPlanner:
 
     def _is_summarised(self, site: Site) -> bool:
         queries = [node for node in site.path if isinstance(node, Query)]
-        makes_graph = self.for_template or isinstance(queries[0].form, tree.Construct)
+        makes_graph = self.inserted is not None or isinstance(queries[0].form, tree.Construct)
         return not site.is_only_tested and (makes_graph or any(map(is_grouped, queries)))
+
+
+def _top(site: Site) -> int | None:
+    top = site.approx.options.top
+    if top == "ALL":
+        return None
+    top = DEFAULT_TOP if top is None else top
+    # Where only its existence matters, one row is as good as many.
+    return min(top, 1) if isinstance(site.path[site.boundary], tree.Exists | tree.Minus) else top
 
 
 def _keys(site: Site) -> tuple[Variable, ...]:
@@ -138,9 +146,7 @@ def _keys(site: Site) -> tuple[Variable, ...]:
                 approx.position,
             )
     outer = outer_variables(site) - late
-    shared = (
-        [variable for variable in mentioned(scope.path[0]) if variable in outer] if outer else []
-    )
+    shared = (variable for variable in mentioned(scope.path[0]) if variable in outer)
     return tuple(dict.fromkeys([*approx.options.per, *shared]))
 
 
@@ -150,13 +156,13 @@ def _score_floor(site: Site) -> float:
     return score_floor(elements, site.approx.options.score or SCORE)
 
 
-def _with_score(query: Query) -> Query | None:
-    """Rule 7: `SELECT ?x`  →  `SELECT ?x ?score`, if that is due."""
-    form = query.form
-    if not isinstance(form, Select) or is_grouped(query) or SCORE in in_scope(query):
-        return None
-    if not scores.has_joint_score(query):
-        return None
-    return replace(
-        query, form=replace(form, projections=(*(form.projections or ()), Projection(SCORE)))
-    )
+def _lacks_score(query: Query) -> bool:
+    is_listing = isinstance(query.form, Select) and not is_grouped(query)
+    return is_listing and SCORE not in in_scope(query) and scores.has_joint_score(query)
+
+
+def _with_score(query: Query) -> Query:
+    """Rule 7: `SELECT ?x`  →  `SELECT ?x ?score`"""
+    assert isinstance(query.form, Select)
+    columns = *(query.form.projections or ()), Projection(SCORE)
+    return replace(query, form=replace(query.form, projections=columns))

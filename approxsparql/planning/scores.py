@@ -1,6 +1,6 @@
 """Rule 7: which variable holds a group's score, and how far that gets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,18 +10,16 @@ from approxsparql.errors import QueryError
 from approxsparql.planning.sites import Site
 from approxsparql.syntax import tree
 from approxsparql.syntax.rewriting import inner_nodes, outline, with_children
-from approxsparql.syntax.scope import children, in_scope, mentioned
+from approxsparql.syntax.scope import children, definitions, in_scope, mentioned
 from approxsparql.syntax.tree import (
     Approx,
     Bind,
     Expression,
     Group,
-    GroupKey,
     Node,
     Part,
     Projection,
     Query,
-    Select,
     SubSelect,
 )
 
@@ -37,7 +35,8 @@ def has_joint_score(query: Query) -> bool:
 
 def row_scores(query: Query) -> tuple[Variable, ...]:
     """The variables whose product is the score of a row of the WHERE clause."""
-    return tuple(dict.fromkeys([*[SCORE] * has_joint_score(query), *_named_scores(query.where)]))
+    named = [score for score in _named_scores(query.where) if not _binds(query, score)]
+    return tuple(dict.fromkeys([SCORE, *named] if has_joint_score(query) else named))
 
 
 def product_of(scores: Sequence[Variable]) -> Expression:
@@ -52,7 +51,7 @@ def name_scores(query: Query, fresh: Iterator[Variable]) -> Query:
     """`APPROX { P } APPROX { Q }`  →  `APPROX SCORE ?a { P } APPROX SCORE ?b { Q }`, and a BIND of
     their product to `?score`."""
     sources = list(_sources(query, tested_too=True))
-    if sources and _binds_score(query):
+    if sources and (_binds(query, SCORE) or SCORE in _outputs(query)):
         raise _taken(SCORE, next(node for node in outline(sources[0]) if isinstance(node, Approx)))
     names = {id(source): next(fresh) if sources[1:] else SCORE for source in sources}
 
@@ -85,7 +84,7 @@ def refuse_clashes(site: Site) -> None:
             if isinstance(parent, Group) and any(output in in_scope(node) for node in beside):
                 raise _taken(output, approx)
             if isinstance(parent, Query):
-                if output in _aliases(parent):
+                if _binds(parent, output):
                     raise _taken(output, approx)
                 break
 
@@ -100,17 +99,18 @@ def refuse_score_inside(approx: Approx) -> None:
             )
 
 
-def is_shown(site: Site) -> bool:
+def is_shown(site: Site, inserted: Collection[Variable] | None) -> bool:
     """Whether a group's score reaches the output, by itself or in an expression."""
     carriers = {site.approx.options.score}
-    for query in (node for _, node, _ in site.upwards() if isinstance(node, Query)):
-        columns = query.form.projections or () if isinstance(query.form, Select) else ()
-        for node in (*outline(query.where), *query.group_by, *columns):
-            match node:
-                case Bind(value, alias) | GroupKey(value, alias) | Projection(alias, value):
-                    if alias and value and carriers.intersection(mentioned(value)):
-                        carriers.add(alias)
-        carriers &= set(() if isinstance(query.form, tree.Describe) else mentioned(query.form))
+    for _, parent, _ in site.upwards():
+        for name, value in definitions(parent):
+            if carriers.intersection(mentioned(value)):
+                carriers.add(name)
+        if isinstance(parent, Query):
+            is_output = not isinstance(parent.form, tree.Describe)
+            carriers &= set(mentioned(parent.form) if is_output else ())
+    if inserted is not None:
+        carriers.intersection_update(inserted)
     return bool(carriers) and not site.is_only_tested
 
 
@@ -118,9 +118,11 @@ def _sources(node: Node, tested_too: bool) -> Iterator[Source]:
     """The groups without SCORE, and the sub-SELECTs that pass on the `?score` of such groups."""
     for child in inner_nodes(node):
         if isinstance(child, Approx):
-            yield from [child] * (child.options.score is None)
+            if child.options.score is None:
+                yield child
         elif isinstance(child, SubSelect):
-            yield from [child] * _passes_score(child.query)
+            if _passes_score(child.query):
+                yield child
         elif tested_too or not isinstance(child, tree.Exists | tree.Minus):
             yield from _sources(child, tested_too)
 
@@ -139,24 +141,30 @@ def _named_scores(node: Node) -> Iterator[Variable]:
             yield from _named_scores(child)
 
 
-def _binds_score(node: Node) -> bool:
+def _binds(node: Node, variable: Variable) -> bool:
+    """Whether anything but an APPROX option gives the variable a value, within one SELECT."""
     match node:
         case SubSelect(query):
-            return SCORE in in_scope(query) and not _passes_score(query)
+            return variable in in_scope(query) and variable not in row_scores(query)
         case tree.Triple() | tree.Values():
-            return SCORE in in_scope(node)
-        case Query() if SCORE in _aliases(node):
+            return variable in in_scope(node)
+        case tree.Construct():
+            return False
+        case tree.Graph(name) if name == variable:
             return True
-        case Bind() | tree.Graph() if SCORE in children(node):
-            return True
-        case Approx(options=options) if SCORE in (options.score, options.why):
-            return True
-    return any(map(_binds_score, children(node)))
+    defined = (name for name, _ in definitions(node))
+    return variable in defined or any(_binds(child, variable) for child in children(node))
 
 
-def _aliases(query: Query) -> set[Variable | None]:
-    columns = query.form.projections or () if isinstance(query.form, Select) else ()
-    return {*(p.variable for p in columns if p.expression), *(key.alias for key in query.group_by)}
+def _outputs(node: Node) -> Iterator[Variable | None]:
+    """What SCORE and WHY name, within one SELECT."""
+    if isinstance(node, Approx):
+        yield from (node.options.score, node.options.why)
+    elif isinstance(node, SubSelect):
+        yield from (v for v in _named_scores(node.query.where) if v in in_scope(node))
+    else:
+        for child in inner_nodes(node):
+            yield from _outputs(child)
 
 
 def _exporting(query: Query, name: Variable) -> Query:

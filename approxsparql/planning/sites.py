@@ -10,7 +10,7 @@ from typing import Any
 
 from pyoxigraph import NamedNode, Variable
 
-from approxsparql.planning.filters import is_random
+from approxsparql.planning.filters import conjuncts_in, is_random
 from approxsparql.syntax import tree
 from approxsparql.syntax.rewriting import inner_nodes, with_child
 from approxsparql.syntax.scope import certain, in_scope, mentioned
@@ -103,15 +103,15 @@ def _deciding(path: tuple[Node, ...], needed: set[Variable]) -> tuple[Node, ...]
     if isinstance(node, tree.Union):
         return _deciding(rest, needed)
     if isinstance(node, Group):
-        node = Group(_without_idle(node.elements, needed))
+        node = Group(_without_idle(node, needed))
         needed = needed.union(*(mentioned(e) for e in node.elements if e is not rest[0]))
     inner = _deciding(rest, needed)
     return with_child(node, rest[0], inner[0]), *inner
 
 
-def _without_idle(elements: tuple[Element, ...], needed: set[Variable]) -> tuple[Element, ...]:
+def _without_idle(group: Group, needed: set[Variable]) -> tuple[Element, ...]:
     """Leave out a FILTER that draws lots, and an OPTIONAL or BIND whose result nothing reads."""
-    kept = [e for e in elements if not (isinstance(e, Filter) and is_random(e))]
+    kept = [e for e in conjuncts_in(group) if not (isinstance(e, Filter) and is_random(e))]
     if not any(isinstance(element, tree.Optional | tree.Bind) for element in kept):
         return tuple(kept)
     mentions = Counter(variable for element in kept for variable in mentioned(element))

@@ -1,7 +1,7 @@
 """What lies beneath a node, and which variables it mentions, may bind and must bind."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain
+from itertools import chain
 
 from pyoxigraph import Literal, NamedNode, Variable
 
@@ -158,9 +158,6 @@ def certain(node: Node) -> tuple[Variable, ...]:
             return tuple(v for v in certain(first) if all(v in bound for bound in elsewhere))
         case Bind(Expression((NamedNode() | Literal(),)), variable):
             return (variable,)
-        case Bind(Expression(("COALESCE", "(", *inner, ",", NamedNode() | Literal(), ")"))):
-            depths = list(accumulate((part == "(") - (part == ")") for part in inner))
-            return (node.variable,) * (min(depths) >= 0)
         case Values(variables, rows):
             columns = enumerate(variables)
             return tuple(v for i, v in columns if all(row[i] is not None for row in rows))
@@ -169,6 +166,17 @@ def certain(node: Node) -> tuple[Variable, ...]:
         case Query():
             return _certain_columns(node)
     return ()
+
+
+def definitions(node: Node) -> list[tuple[Variable, Expression]]:
+    """Each `expression AS ?name` of a group or a query, in order."""
+    if isinstance(node, Group):
+        return [(e.variable, e.expression) for e in node.elements if isinstance(e, Bind)]
+    if not isinstance(node, Query):
+        return []
+    columns = node.form.projections or () if isinstance(node.form, Select) else ()
+    keys = [(key.alias, key.expression) for key in node.group_by if key.alias]
+    return keys + [(column.variable, column.expression) for column in columns if column.expression]
 
 
 def is_grouped(query: Query) -> bool:

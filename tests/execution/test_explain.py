@@ -20,7 +20,7 @@ def test_it_names_every_step(projects):
 def test_it_tells_exact_parts_from_guessed_ones(recipes):
     pattern = "?d food:uses [] ; food:name ?n OPTIONAL { ?d food:variant ?v }"
     plan = recipes.explain(f"{PREFIX} ASK {{ ?d ?p ?o MINUS {{ APPROX {{ {pattern} }} }} }}")
-    assert "in MINUS: TOP 10 for each ?d, MIN 0.5" in plan
+    assert "in MINUS: TOP 1 for each ?d, MIN 0.5" in plan
     assert re.search(r"\?d food:uses _:\w+  \(guessed\)", plan)
     assert "?d food:name ?n  (exact)" in plan
     assert "OPTIONAL { ?d food:variant ?v }  (exact)" in plan
@@ -28,8 +28,8 @@ def test_it_tells_exact_parts_from_guessed_ones(recipes):
 
 def test_analyze_counts_the_rows_of_each_step(projects):
     plan = projects.explain(QUERY, analyze=True)
-    counts = re.findall(r"(?:=|In all:) (\d+) ([a-z ]+), [\d.,]+ ms", plan)
-    assert {what: int(count) for count, what in counts if what != "candidates"} == {
+    counts = re.findall(r"= ([a-z ]+): (\d+), in [\d.,]+ ms", plan)
+    assert {what: int(count) for what, count in counts if what != "candidates"} == {
         "exact rows": 1,
         "likely rows": 2,
         "kept": 2,

@@ -34,6 +34,14 @@ def test_a_filter_and_a_limit_see_the_real_values(firm):
     assert rows(firm, f"SELECT ?w ?p ?v {{ {where} }} LIMIT 100") == expected != []
 
 
+def test_a_limit_spares_the_calls_beyond_it(firm, monkeypatch):
+    asked, similarity = [], Model.similarity
+    monkeypatch.setattr(Model, "similarity", lambda m, a, b: asked.extend(a) or similarity(m, a, b))
+    pairs = "?a :speaks [] . ?b :speaks [] FILTER(approx:similarity(?a, ?b) > -2)"
+    assert len(rows(firm, f"SELECT * {{ {pairs} }} LIMIT 100")) == 100
+    assert len(asked) < 1000
+
+
 def test_an_unknown_term_gives_no_value_and_a_notice(projects):
     result = projects.query(f"{PREFIX} SELECT (approx:similarity(:Alcie, :Bob) AS ?v) {{}}")
     assert result.rows == [(None,)]

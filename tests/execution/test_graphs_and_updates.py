@@ -36,6 +36,10 @@ class TestUpdates:
         assert len(added("?p :suits ?score")) == 6
         assert rows(lab, "SELECT * { ?s :suits ?o }") == []
 
+    def test_deleting_a_score_does_not_write_it(self, lab):
+        update = f"DELETE {{ ?p :old ?score }} INSERT {{ :Alice :worksOn ?p }} WHERE {ALICE}"
+        assert lab.update(PREFIX + update).added == 1
+
     def test_an_accepted_guess_is_exact_at_the_next_query(self, lab):
         result = lab.update(f"{PREFIX} INSERT {{ :Alice :worksOn ?p }} WHERE {ALICE}")
         assert (result.added, result.removed) == (1, 0)
@@ -112,6 +116,8 @@ class TestNamedGraphs:
             lab.update(PREFIX + deletion)
             found.append(scores(lab, f"SELECT ?p {{ {ALICE} }}")["Proj2"])
         assert found[0] > 0.5 > found[1]
+        notice, _ = lab.query(f"{PREFIX} SELECT * {{ {ALICE} }}").notices
+        assert f"also learned from <{OTHER}>" in notice
 
     def test_a_name_that_is_no_iri(self, lab):
         with pytest.raises(TrainingError, match="'default' or an absolute IRI, not 'staged'"):

@@ -218,6 +218,7 @@ class TestNotices:
             (":Alice :wroksOn ?p", ":wroksOn does not occur"),
             (":Alice :colleageOf+ ?p", ":colleageOf does not occur"),
             ("VALUES ?w { :Alcie } ?w :worksOn ?p", ":Alcie does not occur"),
+            ("?w :worksOn ?p FILTER(?w = :Alcie)", ":Alcie does not occur"),
             ('?p :relatedTo "ML"', '"ML" is no category'),
         ],
     )

@@ -35,6 +35,28 @@ class TestTopPerOuterBinding:
         assert len(found) == 2 * 3
         assert guesses["Alice"] == "Frank" != guesses["Frank"]
 
+    def test_an_outer_variable_that_is_unbound_is_no_key(self, projects):
+        fill = "OPTIONAL { APPROX TOP 1 { ?w :interestedIn ?t } }"
+        found = rows(
+            projects, f"SELECT ?w ?t {{ ?w a :Person OPTIONAL {{ ?w :interestedIn ?t }} {fill} }}"
+        )
+        assert len(found) == 9
+        assert [row[:2] for row in found if row[2] < 1] == [("Ivan", "Robotics")]
+
+    def test_each_outer_solution_gets_only_its_own_rows(self, projects):
+        fill = "OPTIONAL { APPROX TOP 1 { ?w :worksOn ?p } FILTER(?score < 1) }"
+        found = rows(projects, f"SELECT ?w ?p {{ VALUES ?w {{ :Dan UNDEF }} {fill} }}")
+        assert [w for w, _, _ in found] == ["Frank", "Dan"]
+
+    def test_lateral_on_a_computed_variable(self, projects):
+        where = "VALUES ?x { :Alice } BIND(?x AS ?w) LATERAL { APPROX TOP 1 { ?w :worksOn ?p } }"
+        assert list(scores(projects, f"SELECT ?p {{ {where} }}")) == ["Proj1", "Proj2"]
+
+    def test_exists_sees_an_earlier_column(self, projects):
+        columns = "(?t AS ?u) (EXISTS { APPROX { :Ivan :interestedIn ?u } } AS ?may)"
+        found = rows(projects, f"SELECT {columns} {{ ?t a :Topic }}")
+        assert [topic for topic, may in found if may == "true"] == ["Robotics"]
+
     def test_lateral_limits_each_subject_to_its_best(self, projects):
         inner = "SELECT * { APPROX { ?w :worksOn ?p } FILTER(?score < 1) } LIMIT 1"
         query = f"SELECT ?w ?p {{ VALUES ?w {{ :Alice :Frank }} LATERAL {{ {inner} }} }}"
@@ -129,6 +151,41 @@ def test_top_counts_after_the_patterns_around_a_union(projects):
 def test_describe_takes_the_strong_rows(projects):
     graph = projects.query(f"{PREFIX} DESCRIBE * {{ APPROX {{ :Alice :worksOn ?p }} }}")
     assert {triple.subject.value[-5:] for triple in graph} == {"Proj1", "Proj2"}
+
+
+def test_a_template_may_show_the_score(projects):
+    group = "APPROX { :Alice :worksOn ?p }"
+    graph = projects.query(f"{PREFIX} CONSTRUCT {{ ?p :score ?score }} {{ {group} }}")
+    found = [float(triple.object.value) for triple in graph]
+    assert found == list(scores(projects, f"SELECT ?p {{ {group} }}").values())
+
+
+def test_a_bind_that_can_not_see_the_score_does_not_show_it(projects):
+    where = "APPROX SCORE ?s { :Alice :worksOn ?p } { BIND(?s AS ?copy) }"
+    assert rows(projects, f"SELECT ?p ?copy {{ {where} }}") == [("Proj1", None), ("Proj2", None)]
+
+
+def test_a_value_beside_a_sub_selects_score_is_no_score(projects):
+    inner = "SELECT * { APPROX TOP 1 SCORE ?s { :Alice :worksOn ?p } }"
+    assert len(rows(projects, f"SELECT ?p {{ {{ {inner} }} UNION {{ :Dan :worksOn ?s }} }}")) == 4
+
+
+class TestRandomParts:
+    def test_each_row_gets_a_value_of_its_own(self, projects):
+        where = "APPROX { :Alice :worksOn ?p BIND(UUID() AS ?id) }"
+        found = rows(projects, f"SELECT ?p ?id {{ {where} }}")
+        assert len({p for p, _, _ in found}) == len({id for _, id, _ in found}) == len(found) == 6
+
+    def test_the_rest_of_such_a_filter_counts_before_top(self, projects):
+        where = f"{ALICE} FILTER(RAND() < 2 && ?p != :Proj2)"
+        assert list(scores(projects, f"SELECT ?p {{ {where} }}")) == ["Proj1", "Proj6"]
+
+
+def test_a_negation_on_an_outer_variable_gives_a_notice(projects):
+    inner = "APPROX { :Alice :worksOn ?p FILTER NOT EXISTS { ?w :worksOn ?p } }"
+    result = projects.query(f"{PREFIX} SELECT * {{ VALUES ?w {{ :Bob }} OPTIONAL {inner} }}")
+    assert len(result) == 4
+    assert "sees the recorded data only" in result.notices[0]
 
 
 def test_now_is_one_moment(projects):

@@ -135,9 +135,9 @@ def test_a_bulk_update_is_seen_by_the_next_operation(storage):
 def test_solve_gets_the_templates_variables_and_its_notices_are_passed_on(memory):
     columns = []
 
-    def noting(query, snapshot):
+    def noting(query, inserted, snapshot):
         columns.append([column.variable.value for column in query.form.projections])
-        return replace(solve(query, snapshot), notices=("mind this",))
+        return replace(solve(query, inserted, snapshot), notices=("mind this",))
 
     text = "DELETE { GRAPH ?g { ?s :p ?o } } INSERT { ?o :p ?x } WHERE { ?s ?p ?o }"
     assert run(memory, f"{text} ; INSERT {{}} WHERE {{}}", noting).notices == ("mind this",)
@@ -170,7 +170,7 @@ def test_a_failing_operation_undoes_those_before_it(storage, operation, reason):
 
 
 def test_ctrl_c_in_a_where_clause_changes_nothing_and_frees_the_lock(storage):
-    def interrupted(query, snapshot):
+    def interrupted(query, inserted, snapshot):
         raise KeyboardInterrupt
 
     before = state(storage)
@@ -224,8 +224,8 @@ def test_concurrent_updates_lose_nothing(storage):
         text = "DELETE { :a :p ?n } INSERT { :a :p ?m } WHERE { :a :p ?n BIND(?n + 1 AS ?m) }"
         return run(handle, text, slowly).added
 
-    def slowly(query, snapshot):
-        solutions = solve(query, snapshot)
+    def slowly(query, inserted, snapshot):
+        solutions = solve(query, inserted, snapshot)
         time.sleep(0.005)
         return solutions
 
@@ -238,9 +238,9 @@ def test_readers_and_dry_runs_neither_wait_for_an_update_nor_see_half_of_it(stor
     before = state(storage)
     seen = []
 
-    def meanwhile(query, snapshot):
+    def meanwhile(query, inserted, snapshot):
         seen.append((state(storage), run(storage, "DROP ALL", dry_run=True).removed))
-        return solve(query, snapshot)
+        return solve(query, inserted, snapshot)
 
     run(storage, THREE_STEPS, meanwhile)
     assert seen == [(before, 3)] * 2
@@ -249,9 +249,9 @@ def test_readers_and_dry_runs_neither_wait_for_an_update_nor_see_half_of_it(stor
 def test_a_dry_run_holds_up_no_writer_and_keeps_its_snapshot(storage):
     undisturbed = run(storage, THREE_STEPS, dry_run=True)
 
-    def meanwhile(query, snapshot):
+    def meanwhile(query, inserted, snapshot):
         run(storage, "DROP ALL")
-        return solve(query, snapshot)
+        return solve(query, inserted, snapshot)
 
     assert run(storage, THREE_STEPS, meanwhile, dry_run=True) == undisturbed
     assert len(copy_of(storage)) == 0
@@ -278,9 +278,9 @@ def test_later_operations_are_solved_with_the_model_s_folder(tmp_path):
     storage.publish_model(lambda folder: (folder / "weights").write_text("trained"))
     found = []
 
-    def reading_the_model(query, snapshot):
+    def reading_the_model(query, inserted, snapshot):
         found.append((snapshot.model_folder / "weights").read_text())
-        return solve(query, snapshot)
+        return solve(query, inserted, snapshot)
 
     run(storage, THREE_STEPS, reading_the_model)
     assert found == ["trained"] * 2

@@ -61,6 +61,14 @@ def test_categories_and_blank_nodes_are_spelled_as_terms(recipes):
     assert guess["subject"].startswith("_:")
 
 
+def test_it_accounts_for_a_negation(projects):
+    pattern = ":Alice :worksOn ?p FILTER NOT EXISTS { :Frank :worksOn ?p }"
+    _, row = projects.query(f"{PREFIX} SELECT * {{ APPROX TOP 1 WHY ?why {{ {pattern} }} }}")
+    why = json.loads(row["why"].value)
+    expected = pytest.approx(float(row["score"].value), rel=1e-4)
+    assert why["guesses"][0]["probability"] * why["negation"] == expected
+
+
 def test_a_filter_may_read_it(projects):
     where = 'APPROX TOP 1 WHY ?why { :Alice :worksOn ?p } FILTER(CONTAINS(STR(?why), "Proj4"))'
     (row,) = projects.query(f"{PREFIX} SELECT ?p {{ {where} }}")

@@ -59,11 +59,16 @@ def test_a_lookalike_is_not_passed_off_as_a_rule():
     assert drawn(why("Bob worksOn Proj2", confidence=None))[1] == "- similarly, Bob works on Proj2"
 
 
+def test_a_negation_has_a_line_of_its_own():
+    value = json.dumps({"guesses": [], "negation": 0.25})
+    assert drawn(value) == ["What the pattern excludes does not hold (0.250)"]
+
+
 def test_labels_stay_text():
     claim, _ = drawn(why("Bob worksOn Proj2"), {"Proj2": "[bold] \x1b[31m\n", "worksOn": "leads"})
     assert claim == r'Alice leads "[bold] \u001B[31m\n" (0.670)'
 
 
-@pytest.mark.parametrize("value", ["[1]", "{", '{"guesses": [{"subject": 1}]}', '{"guesses": []}'])
+@pytest.mark.parametrize("value", ["[1]", "{", '{"guesses": [{"subject": 1}]}', "7"])
 def test_other_json_is_shown_as_it_is(value):
     assert drawn(value) == [f"{Literal(value)}^^rdf:JSON"]

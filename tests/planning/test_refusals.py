@@ -22,6 +22,8 @@ OPTIONALS = " ".join(f"OPTIONAL {{ ?a :p{n} ?v{n} }} ?v{n} :q ?w ." for n in ran
         ("{ ?a :p ?b FILTER(", "approx:likeness(?a, ?b) > 0) }", r"approx:similarity\(\?a"),
         ("{ ?a :p ?b FILTER(", "approx:plausibility(?a, IF(1, ?b, ?b))) }", "takes 3"),
         ("{ ", "APPROX TOP 1 PER ?k { ?a :p ?b } BIND(STR(?a) AS ?k) }", r"PER \?k needs"),
+        ("{ { ?a :p ?s } UNION { ", "APPROX SCORE ?s { ?a :q ?b } } }", r"binds \?s itself"),
+        ("{ APPROX { ?a :p ?b ", "BIND(RAND() AS ?r) FILTER(?r < ?b) } }", "random"),
         ("{ ?a :p ?s ", "APPROX SCORE ?s { ?a :q ?b } }", r"binds \?s itself"),
         ("{ ?a :p ?w OPTIONAL { ", "APPROX WHY ?w { ?a :q ?b } } }", r"with WHY \?v"),
         ("{ ?a :p ?score FILTER EXISTS { ", "APPROX { ?a :q ?b } } }", r"SCORE \?v"),
