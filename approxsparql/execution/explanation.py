@@ -16,7 +16,7 @@ from approxsparql.syntax import tree
 from approxsparql.syntax.printer import to_sparql
 from approxsparql.syntax.rewriting import with_children
 from approxsparql.syntax.scope import in_scope
-from approxsparql.syntax.tree import Approx, ApproxOptions, Group, Node
+from approxsparql.syntax.tree import Approx, ApproxOptions, Group, Node, Triple
 
 _PLACES = {
     tree.Optional: "OPTIONAL",
@@ -81,40 +81,45 @@ class _Group:
             yield from (f"{'':16}{detail}" for detail in details)
 
     def _steps(self, model: Model | None) -> Iterator[list[str]]:
-        group, neighbours = self.group, self.plan.neighbours(self.site)
-        constraints = neighbours.about([*group.answers, *group.keys]) * bool(group.alternatives)
-        yield [
-            "Constrain",
-            "Oxigraph finds the exact rows"
-            + ", and what these neighbours allow:" * bool(constraints),
-            *(f"  {self._text(part)}" for constraint in constraints for part in _parts(constraint)),
-        ]
-        if model and group.alternatives:
-            guessed = {t: is_guessed(t, model.vocabulary) for t, _ in group.all_triples()}
-            yield self._retrieval(Group(tuple(t for t in guessed if guessed[t])), neighbours)
-            exact = dict.fromkeys(
-                part for body in group.alternatives for part in body.plain_parts()
-            )
-            yield [
-                "Verify",
-                "ComplEx and mined rules give each guessed fact a probability:"
-                if group.verified
-                else "left out: the cosine with the MPQE vector is the score:",
-                *(f"  {self._text(t)}  ({'guessed' if guessed[t] else 'exact'})" for t in guessed),
-                *(f"  {self._text(part)}  (exact)" for part in (*exact, *group.late_filters)),
-            ]
+        group = self.group
+        if model is None or not group.alternatives:
+            yield ["Constrain", "Oxigraph finds the exact rows"]
+            yield ["Merge", "exact rows with a score of 1"]
+            return
+        neighbours = self.plan.neighbours(self.site)
+        guessed = {
+            triple: is_guessed(triple, model.vocabulary) for triple, _ in group.all_triples()
+        }
+        yield self._constraining(neighbours)
+        yield self._retrieval([triple for triple in guessed if guessed[triple]], neighbours)
+        yield self._verifying(guessed)
         answers = self._listed(group.answers) or "the pattern as a whole"
-        likely = f", then the best likely ones for {answers}" * bool(group.alternatives)
-        yield ["Merge", f"exact rows with a score of 1{likely}"]
-        if group.why and group.alternatives:
+        yield ["Merge", f"exact rows with a score of 1, then the best likely ones for {answers}"]
+        if group.why:
             yield ["Why", f"{group.why} gets each best match, and the facts that its rules follow"]
 
-    def _retrieval(self, links: Group, neighbours: Neighbours) -> list[str]:
+    def _constraining(self, neighbours: Neighbours) -> list[str]:
+        constraints = Group(tuple(neighbours.about([*self.group.answers, *self.group.keys])))
+        parts = [f"  {self._text(part)}" for part in _parts(constraints)]
+        also = ", and what these neighbours allow:" if parts else ""
+        return ["Constrain", f"Oxigraph finds the exact rows{also}", *parts]
+
+    def _verifying(self, guessed: dict[Triple, bool]) -> list[str]:
+        group = self.group
+        plain = [part for body in group.alternatives for part in body.plain_parts()]
+        parts = guessed | dict.fromkeys([*plain, *group.late_filters], False)
+        return [
+            "Verify",
+            "ComplEx and mined rules give each guessed fact a probability:"
+            if group.verified
+            else "left out: the cosine with the MPQE vector is the score:",
+            *(f"  {self._text(p)}  ({'guessed' if parts[p] else 'exact'})" for p in parts),
+        ]
+
+    def _retrieval(self, links: list[Triple], neighbours: Neighbours) -> list[str]:
         group, restricted = self.group, in_scope(Group(neighbours.constraints))
         filtered = self.plan.is_filtered(group, neighbours)
-        ends = [
-            v for t in links.elements if isinstance(t, tree.Triple) for v in (t.subject, t.object)
-        ]
+        ends = {end for triple in links for end in (triple.subject, triple.object)}
 
         def source(variable: Variable) -> str:
             if variable in group.keys:
@@ -131,10 +136,10 @@ class _Group:
             "come from the HNSW index, or from a scan where the choice is restricted:",
             *(
                 f"  {v}: {source(v)}"
-                for v in in_scope(links)
+                for v in in_scope(Group(tuple(links)))
                 if self._is_named(v) and (group.verified or v in group.answers)
             ),
-            *["a walk over recorded facts and rules adds more"] * group.verified,
+            *(["a walk over recorded facts and rules adds more"] if group.verified else []),
         ]
 
     def _text(self, node: Node) -> str:

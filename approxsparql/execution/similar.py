@@ -22,7 +22,7 @@ def most_similar(entity: Term | str, top: int, snapshot: Snapshot, model: Model)
         raise QueryError(f"the model does not know {term}: it was not in the graph at training")
     others, similarities = model.most_similar(number, top)
     values = map(ox.Literal, as_similarity(similarities).tolist())
-    rows = list(zip(map(vocabulary.term, others.tolist()), values, strict=True))
+    rows = zip(map(vocabulary.term, others.tolist()), values, strict=True)
     return Solutions(("entity", "similarity"), list(rows), prefixes=snapshot.prefixes)
 
 

@@ -30,11 +30,13 @@ def batches(
     request: Request, alternatives: Sequence[Pattern], subjects: frozenset[str]
 ) -> Iterator[Batch]:
     """`subjects` are the answer variables that TOP counts for each binding of."""
-    shared = request.answers.intersection(*(pattern.variables for pattern in alternatives))
-    domains = {v: _domain(request, alternatives, v) for v in sorted(shared)} if subjects else {}
-    sizes = {v: len(domain) for v, domain in domains.items() if domain is not None}
-    by_size = sorted(subjects & sizes.keys(), key=sizes.__getitem__)
-    scanned = len(subjects) > 1 or subjects == request.answers != frozenset()
+    if not subjects:
+        yield Batch(alternatives, 1, scanned=False)
+        return
+    shared = sorted(request.answers.intersection(*(pattern.variables for pattern in alternatives)))
+    domains = {v: d for v in shared if (d := _domain(request, alternatives, v)) is not None}
+    by_size = sorted((v for v in domains if v in subjects), key=lambda v: len(domains[v]))
+    scanned = len(subjects) > 1 or subjects == request.answers
     if not by_size:
         yield Batch(alternatives, 1, scanned)
         return
@@ -44,13 +46,12 @@ def batches(
     else:
         # Where all are subjects, the search ends with the widest, which so needs no splitting.
         variable = by_size[-2 if subjects == request.answers else -1]
-        others = prod(size for other, size in sizes.items() if other != variable)
+        others = prod(len(domain) for other, domain in domains.items() if other != variable)
         size = FEW_VALUES
         if others <= MOST_SCANNED and request.verified and _is_flat(request, alternatives):
             edges = sum(len(pattern.positive_edges) for pattern in alternatives)
             size, scanned = max(size, FACTS_PER_BATCH // max(1, others * edges)), True
     values = domains[variable]
-    assert values is not None
     if len(values) <= size and request.verified:  # then it is the same search as without PER
         yield Batch(alternatives, len(values), scanned)
         return
@@ -77,9 +78,8 @@ def _domain(request: Request, alternatives: Sequence[Pattern], variable: str) ->
     found = []
     for pattern in alternatives:
         values = Factors(pattern.tables).values(variable)
-        if variable in pattern.linked:
-            fitting = np.flatnonzero(retrieval.fitting_somehow(request.model, pattern, variable))
-            values = fitting if values is None else values
+        if values is None and variable in pattern.linked:
+            values = np.flatnonzero(retrieval.fitting_somehow(request.model, pattern, variable))
         if values is None:
             return None
         found.append(values)

@@ -44,10 +44,8 @@ class Expansion:
         for _, targets, weights in evidence.promise(self._clues):
             np.add.at(strengths, targets, weights)
         strengths[self.reach()] = 0
-        reached, count = (
-            np.flatnonzero(strengths > 0),
-            PROPOSALS * (min(len(self.chosen), MOST_SHARES) if each else 1),
-        )
+        reached = np.flatnonzero(strengths > 0)
+        count = PROPOSALS * (min(len(self.chosen), MOST_SHARES) if each else 1)
         if len(reached) <= count:
             return reached
         return reached[np.argpartition(-strengths[reached], count)[:count]]

@@ -84,16 +84,13 @@ def _routes(
     for found, rule, confidence in strongest(paths.fire(*asked)[0], paths.mean_confidences):
         found.append(_Route(confidence, _body(paths, rule, graph.relation_count), {}))
     # A rule with a constant is shown by one example: another entity that bears it out.
-    for found, rule, confidence in strongest(
-        constants.fire_on_sources(*asked), constants.confidences
-    ):
-        constant, step = divmod(int(constants.bodies[rule]), graph.relation_count)
-        found.append(_Route(confidence, (step ^ 1, step, relation), {1: constant}))
-    for found, rule, confidence in strongest(
-        constants.fire_on_targets(*asked), constants.confidences
-    ):
-        constant, step = divmod(int(constants.bodies[rule]), graph.relation_count)
-        found.append(_Route(confidence, (relation, step ^ 1, step), {2: constant}))
+    for fire in (constants.fire_on_sources, constants.fire_on_targets):
+        for found, rule, confidence in strongest(fire(*asked), constants.confidences):
+            constant, step = divmod(int(constants.bodies[rule]), graph.relation_count)
+            if fire == constants.fire_on_sources:
+                found.append(_Route(confidence, (step ^ 1, step, relation), {1: constant}))
+            else:
+                found.append(_Route(confidence, (relation, step ^ 1, step), {2: constant}))
     return routes
 
 
