@@ -43,9 +43,8 @@ class Circumstances:
         order = np.lexsort((facts[:, 0], facts[:, 1]))
         for run in np.split(order, np.flatnonzero(np.diff(facts[order, 1])) + 1):
             for places in _batches(run, FACTS_PER_BATCH):
-                subjects = Ends(
-                    graph, facts[places, 0], 2 * int(facts[run[0], 1]), facts[places, 2]
-                )
+                sources, predicates, targets = facts[places].T
+                subjects = Ends(graph, sources, 2 * int(predicates[0]), targets)
                 features = self._of_pair(subjects)
                 for side, ends in (("subject", subjects), ("object", subjects.opposite)):
                     features |= {f"{side}: {name}": v for name, v in self._of_end(ends).items()}
