@@ -56,12 +56,16 @@ def survey(snapshot: Snapshot, graphs: Sequence[Graph] = (ox.DefaultGraph(),)) -
 
     learned = {p: links.get(p, []) + categories.get(p, []) for p in sorted({*links, *categories})}
     linked = {term for pairs in learned.values() for pair in pairs for term in pair}
-    entities = sorted(linked.union(subject for pairs in plain.values() for subject, _ in pairs))
+    described = {subject for pairs in plain.values() for subject, _ in pairs}
+    # A predicate that only has a label would pass for a thing of any kind that has one.
+    entities = sorted(linked | described.difference(learned, plain))
     number = {spelling: position for position, spelling in enumerate(entities)}
     facts = [
         (number[s], p, number[o]) for p, pairs in enumerate(learned.values()) for s, o in pairs
     ]
-    values = [(number[s], p) for p, pairs in enumerate(plain.values()) for s, _ in pairs]
+    values = [
+        (number[s], p) for p, pairs in enumerate(plain.values()) for s, _ in pairs if s in number
+    ]
     return Survey(
         Vocabulary(entities, list(learned), list(plain)),
         np.array(sorted(facts)),

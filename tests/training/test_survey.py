@@ -62,3 +62,9 @@ def test_only_the_chosen_graphs_are_read_and_a_triple_in_two_counts_once(tmp_pat
 def test_an_unknown_graph_is_refused_with_those_there_are(tmp_path):
     with pytest.raises(TrainingError, match=r"<urn:x:typo> is empty.*: default, <urn:x:g>$"):
         surveyed(tmp_path, ":a :p :b . :g { :a :p :c }", [DefaultGraph(), NamedNode("urn:x:typo")])
+
+
+def test_a_predicate_with_only_a_label_is_no_entity(tmp_path):
+    found = surveyed(tmp_path, ':a :p :b . :p :label "P" . :c :label "C" .')
+    assert found.vocabulary.entities == ["<urn:x:a>", "<urn:x:b>", "<urn:x:c>"]
+    assert len(found.values) == 1
