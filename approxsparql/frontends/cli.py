@@ -208,7 +208,7 @@ def update(
     ] = False,
     timeout: TimeoutOption = None,
 ) -> None:
-    """Run a SPARQL update, with or without APPROX: all of it, or nothing."""
+    """Run a SPARQL update, with or without APPROX."""
     source = QueryFile.read(file)
     with _open_existing(db, write=not dry_run) as database, ending_process_when_stopped(timeout):
         result = database.update(source.text, base_iri=source.base_iri, dry_run=dry_run)
