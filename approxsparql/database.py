@@ -19,7 +19,7 @@ from approxsparql.execution.profile import Profile
 from approxsparql.execution.results import Boolean, Result, Solutions, Term
 from approxsparql.execution.runner import run
 from approxsparql.execution.similar import most_similar
-from approxsparql.execution.trained_graphs import graph_named, refuse_other_graphs
+from approxsparql.execution.trained_graphs import graph_to_train_on, refuse_other_graphs
 from approxsparql.execution.update_result import UpdateResult
 from approxsparql.execution.updates import run_update
 from approxsparql.model import archive
@@ -68,7 +68,7 @@ class Database:
         names = [graphs] if isinstance(graphs, str | NamedNode) else graphs
         known_true = None if validation is None else list(RdfFiles([validation]))
         with self._storage.reading() as snapshot:
-            graph = survey(snapshot, list(map(graph_named, names)))
+            graph = survey(snapshot, list(map(graph_to_train_on, names)))
 
         # By default torch's idle threads spin, which makes it many times slower on a busy machine.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -180,6 +180,12 @@ class Generator:
         return f"VALUES {variable} {{ {' '.join(self.rng.sample(terms, 2))} }}"
 
 
+def each_seed(seeds_by_graph):
+    """Run a test for each graph and seed. The fixture `database` has the graph."""
+    pairs = [(graph, seed) for graph, seeds in seeds_by_graph.items() for seed in seeds]
+    return pytest.mark.parametrize(("graph", "seed"), pairs)
+
+
 def kind_of(variable):
     return variable.strip("?0123456789")
 

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from pyoxigraph import Quad
-
 from approxsparql.errors import ModelError
-from approxsparql.execution.trained_graphs import Graph, trained_graphs
+from approxsparql.execution.trained_graphs import trained_graphs
 from approxsparql.model import archive
 from approxsparql.model.model import Model
 from approxsparql.model.report import ROUGH_SCORES
 from approxsparql.storage import Snapshot
+from approxsparql.storage.graphs import moved
 
 WithNotices = tuple[Model, tuple[str, ...]]
 
@@ -61,7 +60,7 @@ def _caught_up(model: Model, snapshot: Snapshot) -> WithNotices:
     gone = [
         quad
         for quad in change.removed
-        if quad.graph_name in graphs and not any(_copy_in(g, quad) in store for g in graphs)
+        if quad.graph_name in graphs and not any(moved(quad, g) in store for g in graphs)
     ]
     if not new and not gone:
         return model, ()
@@ -71,7 +70,3 @@ def _caught_up(model: Model, snapshot: Snapshot) -> WithNotices:
         "predicates the model does not know: run `approxsparql train` again"
     )
     return model.with_changes(added, removed), (notice,) * bool(unknown)
-
-
-def _copy_in(graph: Graph, quad: Quad) -> Quad:
-    return Quad(quad.subject, quad.predicate, quad.object, graph)

@@ -9,7 +9,7 @@ import numpy as np
 from approxsparql.execution.likely import OWNER, Ranking
 from approxsparql.inference.table import Table
 from approxsparql.planning.plan import GroupPlan
-from approxsparql.scoring.arrays import Mask
+from approxsparql.scoring.arrays import Ints, Mask
 
 Trial = Callable[[Table], list[int]]  # the places of the rows that survive
 
@@ -25,11 +25,13 @@ class Cut:
     @classmethod
     def of(cls, group: GroupPlan, ranking: Ranking, trial: Trial | None) -> Self:
         rows, top = ranking.rows, np.inf if group.top is None else group.top
-        within_depth = rows.places([OWNER]) < ranking.depth
-        survivors = rows[within_depth]
+        places = rows.places([OWNER])
+        within_depth = places < ranking.depth
+        survivors, places = rows[within_depth], places[within_depth]
         if trial:
-            survivors = survivors[_survive(group, survivors, trial)]
-        kept = survivors[survivors.places([OWNER]) < top]
+            survivors = survivors[_survive(group, survivors, places, trial)]
+            places = survivors.places([OWNER])
+        kept = survivors[places < top]
 
         owners = rows.columns[OWNER]
         wants_more = np.bincount(kept.columns[OWNER], minlength=owners.max(initial=0) + 1) < top
@@ -38,9 +40,9 @@ class Cut:
         return cls(kept, len(kept) < len(survivors), bool(fell_short))
 
 
-def _survive(group: GroupPlan, rows: Table, trial: Trial) -> Mask:
+def _survive(group: GroupPlan, rows: Table, places: Ints, trial: Trial) -> Mask:
     """Try ever more of each owner's rows, best first, until enough of them have survived."""
-    owners, places = rows.columns[OWNER], rows.places([OWNER])
+    owners = rows.columns[OWNER]
     sizes = np.bincount(owners)
     wanted = len(rows) if group.wanted is None else group.wanted
     # Where all of an owner's rows may stay, the final query can do the rejecting. It has no late

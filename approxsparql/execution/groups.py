@@ -84,14 +84,17 @@ class GroupRunner:
         group = self.plan.group_at(site)
         if not len(ranking.rows) and not ranking.rows.lost:
             return ranking.rows
-        rest = site.scope.replaced_by(Group(()))
-        if group.wanted and any(isinstance(node, tree.Approx) for node in outline(rest)):
-            depth = min(ranking.depth, max(MOST_TRIED_ON_OTHERS, 2 * group.wanted))
-            ranking = replace(ranking, depth=depth)
-        has_company = any(isinstance(n, Group) and n.elements[1:] for n in site.scope.path)
-        trial = partial(self._survivors, site, group.why in mentioned(rest))
+        trial = None
+        if group.late_filters or any(
+            isinstance(n, Group) and n.elements[1:] for n in site.scope.path
+        ):
+            company = site.company
+            trial = partial(self._survivors, site, group.why in mentioned(company))
+            if group.wanted and any(isinstance(node, tree.Approx) for node in outline(company)):
+                depth = min(ranking.depth, max(MOST_TRIED_ON_OTHERS, 2 * group.wanted))
+                ranking = replace(ranking, depth=depth)
         with self.profile.of(group, "Merge").timed() as effort:
-            cut = Cut.of(group, ranking, trial if has_company or group.late_filters else None)
+            cut = Cut.of(group, ranking, trial)
             effort.count += len(cut.rows)
         if cut.left_out and group.hides_the_cut:
             self.notices.append(f"{group.position}: {CUT_BY_DEFAULT}")

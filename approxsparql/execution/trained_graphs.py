@@ -6,24 +6,17 @@ import pyoxigraph as ox
 
 from approxsparql.errors import TrainingError, UnsupportedQueryError
 from approxsparql.model.model import Model
-from approxsparql.model.report import DEFAULT_GRAPH
 from approxsparql.planning.plan import GroupPlan, Plan
 from approxsparql.planning.sites import GraphName
+from approxsparql.storage.graphs import Graph, graph_named
 from approxsparql.syntax.tree import From
 
-Graph = ox.NamedNode | ox.DefaultGraph
 
-
-def graph_named(name: str | ox.NamedNode) -> Graph:
-    if isinstance(name, ox.NamedNode):
-        return name
+def graph_to_train_on(name: str | ox.NamedNode) -> Graph:
     try:
-        return (
-            ox.DefaultGraph() if name.lower() == DEFAULT_GRAPH else ox.NamedNode(name.strip("<>"))
-        )
+        return graph_named(name.strip("<>") if isinstance(name, str) else name)
     except ValueError as error:
-        message = f"a graph to train on is 'default' or an absolute IRI, not {name!r}: {error}"
-        raise TrainingError(message) from error
+        raise TrainingError(f"a graph to train on is {error}") from error
 
 
 def trained_graphs(model: Model) -> list[Graph]:

@@ -13,6 +13,7 @@ from approxsparql.execution.results import Solutions
 from approxsparql.execution.templates import instantiate, new_blank_nodes
 from approxsparql.execution.update_result import UpdateResult
 from approxsparql.storage import Draft, Snapshot, Storage
+from approxsparql.storage.graphs import Graph, moved
 from approxsparql.syntax import tree
 from approxsparql.syntax.scope import mentioned, walk
 from approxsparql.syntax.tree import (
@@ -173,8 +174,8 @@ def _download(load: Load) -> list[ox.Quad]:
 
 def _moved(quads: Iterable[ox.Quad], target: tree.GraphOrDefault) -> Iterable[ox.Quad]:
     graph = _graph(target)
-    return (ox.Quad(quad.subject, quad.predicate, quad.object, graph) for quad in quads)
+    return (moved(quad, graph) for quad in quads)
 
 
-def _graph(name: tree.GraphOrDefault) -> ox.NamedNode | ox.DefaultGraph:
+def _graph(name: tree.GraphOrDefault) -> Graph:
     return name if isinstance(name, ox.NamedNode) else ox.DefaultGraph()

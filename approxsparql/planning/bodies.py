@@ -48,7 +48,8 @@ class BodyReader:
             raise UnsupportedQueryError(message, element.position)
         if not isinstance(element, tree.Optional | tree.Bind):
             return [self._element(element, before, joined)]
-        visible = tuple(v for v in mentioned(element) if v in before.variables)
+        bound = before.variables
+        visible = tuple(v for v in mentioned(element) if v in bound)
         needed = [v for v in in_scope(element) if v in joined and v not in visible]
         cases = [Extension((element, *_bound(needed)), visible, in_scope(element))]
         if needed and isinstance(element, tree.Optional):
@@ -73,7 +74,8 @@ class BodyReader:
             case Filter():
                 return Body(filters=(element,))
             case tree.Minus(group):
-                shared = tuple(v for v in in_scope(group) if v in before.variables)
+                bound = before.variables
+                shared = tuple(v for v in in_scope(group) if v in bound)
                 return self._negation(group, shared, joined, element)
             case tree.Values():
                 tables = [Body(exact=(table,)) for table in _without_undef(element)]

@@ -25,10 +25,10 @@ def conjuncts_in(group: Group) -> list[Element]:
     return [p for e in group.elements for p in (conjuncts(e) if isinstance(e, Filter) else [e])]
 
 
-def score_floor(elements: Iterable[Element], score: Variable) -> float:
+def score_floor(groups: Iterable[Group], score: Variable) -> float:
     """`FILTER(?score > 0.5)`  →  0.5. No row below it can survive, even in a product of scores."""
     floors = [0.0]
-    for filter in (part for e in elements if isinstance(e, Filter) for part in conjuncts(e)):
+    for filter in (e for group in groups for e in conjuncts_in(group) if isinstance(e, Filter)):
         match filter.expression.parts:
             case (Variable() as variable, ">" | ">=", Literal() as bound):
                 if variable == score and bound.datatype in _NUMBERS:

@@ -1,6 +1,7 @@
 """The outer solutions that an OPTIONAL, EXISTS, MINUS or LATERAL is evaluated for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 
 from pyoxigraph import Variable
@@ -22,7 +23,7 @@ class OuterSide:
     is_substituted: bool  # whether its values are passed in, rather than joined afterwards
     selected: set[Variable] | None  # a sub-SELECT on the way lets only these in
 
-    @property
+    @cached_property
     def variables(self) -> set[Variable]:
         bound = set(in_scope(Group(tuple(self.left))))
         return bound if self.selected is None else bound & self.selected

@@ -106,7 +106,7 @@ class _GroupPlanner:
     def _bodies(
         self, site: Site, answers: tuple[Variable, ...]
     ) -> tuple[list[Body], tuple[Filter, ...]]:
-        joined = outer_variables(site).union(in_scope(site.scope.replaced_by(Group(()))))
+        joined = outer_variables(site).union(in_scope(site.company))
         body = self.reader.read(site.approx.group, joined)
         even = alternatives.split_uneven_unions(body, set(answers), site.approx.position)
         settled = [alternatives.with_settled_negations(body) for body in even]
@@ -152,8 +152,7 @@ def _keys(site: Site) -> tuple[Variable, ...]:
 
 def _score_floor(site: Site) -> float:
     groups = [node for node in site.path[site.boundary :] if isinstance(node, Group)]
-    elements = [element for group in groups for element in group.elements]
-    return score_floor(elements, site.approx.options.score or SCORE)
+    return score_floor(groups, site.approx.options.score or SCORE)
 
 
 def _lacks_score(query: Query) -> bool:

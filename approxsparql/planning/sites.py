@@ -61,6 +61,11 @@ class Site:
             path = Group((wrapper,)), wrapper, *path
         return Site(path)
 
+    @property
+    def company(self) -> Group:
+        """The scope without the group."""
+        return self.scope.replaced_by(Group(()))
+
     def replaced_by(self, node: Node, depth: int = -1) -> Any:
         """The root, with the node in place of the group, or of its ancestor at that depth."""
         for above, parent, child in self.upwards():

@@ -17,7 +17,6 @@ from typing import IO, Any
 
 from pyoxigraph import (
     BlankNode,
-    DefaultGraph,
     NamedNode,
     Quad,
     QuadParser,
@@ -27,6 +26,7 @@ from pyoxigraph import (
 )
 
 from approxsparql.errors import DataError
+from approxsparql.storage.graphs import Graph, graph_named, moved
 
 STANDARD_INPUT = "-"
 
@@ -181,20 +181,14 @@ class _LineByLine:
         return piece
 
 
-def _target_graph(graph: str | NamedNode | None) -> NamedNode | DefaultGraph | None:
-    if not isinstance(graph, str):
-        return graph
+def _target_graph(graph: str | NamedNode | None) -> Graph | None:
     try:
-        return DefaultGraph() if graph.lower() == "default" else NamedNode(graph)
+        return None if graph is None else graph_named(graph)
     except ValueError as error:
-        raise DataError(
-            f"the graph to load into is 'default' or an absolute IRI, not {graph!r}: {error}"
-        ) from error
+        raise DataError(f"the graph to load into is {error}") from error
 
 
-def _restated(
-    quads: Iterable[Quad], digest: str, graph: NamedNode | DefaultGraph | None
-) -> Iterator[Quad]:
+def _restated(quads: Iterable[Quad], digest: str, graph: Graph | None) -> Iterator[Quad]:
     """Move the quads to `graph`, and name blank nodes by the digest and their first occurrence.
 
     Oxigraph's names are random. With these, the same file gives the same store and the same model.
@@ -214,4 +208,4 @@ def _restated(
     for quad in quads:
         if "_:" in str(quad):  # much quicker than looking at its terms
             quad = Quad(*map(rename, quad))
-        yield quad if graph is None else Quad(quad.subject, quad.predicate, quad.object, graph)
+        yield quad if graph is None else moved(quad, graph)

@@ -8,6 +8,7 @@ from approxsparql.syntax.diagnostics import Mistake
 from approxsparql.syntax.limits import check_chain
 from approxsparql.syntax.scope import (
     children,
+    definitions,
     grouping_variables,
     in_scope,
     is_grouped,
@@ -124,11 +125,10 @@ def _assigned(node: Node) -> Iterator[Variable]:
         case Approx(group, options):
             yield from filter(None, (options.score, options.why))
             yield from _assigned(group)
-        case Query(form=Select(projections)):
-            inner = [key.alias for key in node.group_by if key.alias]
+        case Query(form=Select()):
+            inner = [name for name, _ in definitions(node)]
             inner += _assigned(node.where)
             inner += node.values.variables if node.values else ()
-            inner += (column.variable for column in projections or () if column.expression)
             yield from filter(in_scope(node).__contains__, inner)
         case Filter():
             pass

@@ -13,8 +13,8 @@ from approxsparql.model.report import DEFAULT_GRAPH
 from approxsparql.model.vocabulary import Vocabulary
 from approxsparql.scoring.arrays import Ints
 from approxsparql.storage import Snapshot
+from approxsparql.storage.graphs import Graph
 
-Graph = ox.NamedNode | ox.DefaultGraph
 Pairs = list[tuple[str, str]]  # subjects and objects, in N-Triples spelling
 
 USES_PER_CATEGORY = 3  # on average

@@ -8,19 +8,12 @@ from urllib.parse import quote
 
 import pytest
 from graphs import PREFIX
-from random_patterns import Generator, about, kind_of, likely, run, scored
+from random_patterns import Generator, about, each_seed, kind_of, likely, run, scored
 
 SEEDS = {"projects": range(100, 125), "recipes": range(100, 115)}
 TOP = 2
 
-pytestmark = pytest.mark.parametrize(
-    ("graph", "seed"), [(graph, seed) for graph, seeds in SEEDS.items() for seed in seeds]
-)
-
-
-@pytest.fixture
-def database(graph, request):
-    return request.getfixturevalue(graph)
+pytestmark = each_seed(SEEDS)
 
 
 @pytest.fixture

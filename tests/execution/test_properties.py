@@ -4,18 +4,21 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from random_patterns import VARIABLE, Generator, about, compatible, likely, merged, run, scored
+from random_patterns import (
+    VARIABLE,
+    Generator,
+    about,
+    compatible,
+    each_seed,
+    likely,
+    merged,
+    run,
+    scored,
+)
 
 SEEDS = {"projects": [*range(30), 206, 245], "recipes": range(20), "firm": range(6)}
 
-pytestmark = pytest.mark.parametrize(
-    ("graph", "seed"), [(graph, seed) for graph, seeds in SEEDS.items() for seed in seeds]
-)
-
-
-@pytest.fixture
-def database(graph, request):
-    return request.getfixturevalue(graph)
+pytestmark = each_seed(SEEDS)
 
 
 @pytest.fixture

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def database(graph, request):
+    return request.getfixturevalue(graph)
