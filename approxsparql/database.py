@@ -1,7 +1,7 @@
 """The public object."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from pyoxigraph import NamedNode, Variable
 from approxsparql.execution import explanation, notices
 from approxsparql.execution.current_model import CurrentModel
 from approxsparql.execution.info import Info
-from approxsparql.execution.labels import label_of
+from approxsparql.execution.labels import WeakLabeller, labels_of
 from approxsparql.execution.oxigraph import Oxigraph
 from approxsparql.execution.profile import Profile
 from approxsparql.execution.results import Boolean, Result, Solutions, Term
@@ -28,8 +28,9 @@ from approxsparql.model.report import TrainingReport
 from approxsparql.planning.plan import Plan
 from approxsparql.planning.planner import plan_query
 from approxsparql.storage import RdfFiles, Snapshot, Storage
+from approxsparql.syntax.bindings import Bindings, with_bindings
 from approxsparql.syntax.parser import parse_query, parse_update
-from approxsparql.syntax.tree import Query
+from approxsparql.syntax.tree import Query, Update
 from approxsparql.training.options import Options
 from approxsparql.training.survey import survey
 
@@ -40,8 +41,9 @@ class Database:
     """A graph and its model. Get one from `approxsparql.open`."""
 
     def __init__(self, path: File | None = None, write: bool = False) -> None:
-        self._storage = Storage(None if path is None else Path(path), write)
+        self.storage = Storage(None if path is None else Path(path), write)
         self._model = CurrentModel()
+        self._labeller = WeakLabeller(self.labels)
 
     def load(self, *files: File, graph: str | NamedNode | None = None) -> int:
         """Add RDF files, all or nothing, and return the number of new triples.
@@ -49,7 +51,7 @@ class Database:
         `graph` is "default" or an IRI, and overrides the graphs that the files name.
         """
         quads = RdfFiles(files, graph)
-        return self._storage.write(quads, prefixes=quads.prefixes).added
+        return self.storage.write(quads, prefixes=quads.prefixes).added
 
     def train(
         self,
@@ -63,11 +65,11 @@ class Database:
         progress: Callable[[str, float], None] | None = None,
     ) -> TrainingReport:
         """Learn a model from some graphs. `progress` gets the stage and the share done."""
-        self._storage.require_writable()
+        self.storage.require_writable()
         options = Options(device, seed, time_budget, missing_rate, progress)
         names = [graphs] if isinstance(graphs, str | NamedNode) else graphs
         known_true = None if validation is None else list(RdfFiles([validation]))
-        with self._storage.reading() as snapshot:
+        with self.storage.reading() as snapshot:
             graph = survey(snapshot, list(map(graph_to_train_on, names)))
 
         # By default torch's idle threads spin, which makes it many times slower on a busy machine.
@@ -75,40 +77,61 @@ class Database:
         from approxsparql.training.trainer import train  # imports torch, which querying never needs
 
         model = train(graph, known_true, options)
-        if self._storage.path is None:
+        if self.storage.path is None:
             self._model.keep(model)
         else:
-            self._storage.publish_model(partial(archive.save, model))
+            self.storage.publish_model(partial(archive.save, model))
         return model.report
 
-    def query(self, text: str, *, base_iri: str | None = None) -> Result:
-        """Run a query: the rows of a SELECT, the answer to an ASK, or the triples of the others."""
-        query = parse_query(text, base_iri)
+    def query(
+        self,
+        text: str | Query,
+        *,
+        base_iri: str | None = None,
+        prefixes: Mapping[str, str] | None = None,
+        bindings: Bindings | None = None,
+    ) -> Result:
+        """Run a query: the rows of a SELECT, the answer to an ASK, or the triples of the others.
+
+        `prefixes` count as declared, and `bindings` give variables a value throughout.
+        """
+        query = text if isinstance(text, Query) else parse_query(text, base_iri, prefixes)
+        query = with_bindings(query, bindings)
         plan = plan_query(query)
-        with self._storage.reading() as snapshot:
+        with self.storage.reading() as snapshot:
             result = self._run(query, plan, snapshot, Profile())
         if isinstance(result, Boolean):
             return result
-        # The query's own prefixes come first, and win.
-        return replace(result, prefixes={**query.prefixes, **snapshot.prefixes, **query.prefixes})
+        prefixes = snapshot.prefixes_after(query.prefixes)
+        return replace(result, prefixes=prefixes, labeller=self._labeller)
 
     def update(
-        self, text: str, *, base_iri: str | None = None, dry_run: bool = False
+        self,
+        text: str | Update,
+        *,
+        base_iri: str | None = None,
+        prefixes: Mapping[str, str] | None = None,
+        bindings: Bindings | None = None,
+        dry_run: bool = False,
     ) -> UpdateResult:
         """Run a SPARQL update, all or nothing. A dry run only lists what would change."""
 
         def solve(where: Query, inserted: Collection[Variable], snapshot: Snapshot) -> Solutions:
+            where = with_bindings(where, bindings)
             rows = self._run(where, plan_query(where, inserted), snapshot, Profile())
             assert isinstance(rows, Solutions)
             return rows
 
-        return run_update(parse_update(text, base_iri), self._storage, solve, dry_run)
+        update = text if isinstance(text, Update) else parse_update(text, base_iri, prefixes)
+        return run_update(update, self.storage, solve, dry_run)
 
-    def explain(self, text: str, *, base_iri: str | None = None, analyze: bool = False) -> str:
+    def explain(
+        self, text: str | Query, *, base_iri: str | None = None, analyze: bool = False
+    ) -> str:
         """The steps that a query would take. To `analyze` runs it, for their rows and times."""
-        query = parse_query(text, base_iri)
+        query = text if isinstance(text, Query) else parse_query(text, base_iri)
         plan, profile = plan_query(query), Profile() if analyze else None
-        with self._storage.reading() as snapshot:
+        with self.storage.reading() as snapshot:
             model, _ = self._model_for(plan, snapshot)
             if profile:
                 start = perf_counter()
@@ -120,26 +143,26 @@ class Database:
 
     def similar(self, entity: Term | str, *, top: int = 10) -> Solutions:
         """The entities most like one, given as a term, an IRI, a prefixed name or a label."""
-        with self._storage.reading() as snapshot:
+        with self.storage.reading() as snapshot:
             model, caveats = self._model.for_queries(snapshot)
-            return replace(most_similar(entity, top, snapshot, model), notices=caveats)
+            rows = most_similar(entity, top, snapshot, model)
+        return replace(rows, notices=caveats, labeller=self._labeller)
 
     def needs_model(self, text: str, *, base_iri: str | None = None) -> bool:
         plan = plan_query(parse_query(text, base_iri))
         return plan is not None and plan.needs_model
 
     def info(self) -> Info:
-        with self._storage.reading() as snapshot:
-            return Info.of(self._storage.path, snapshot, self._model)
+        with self.storage.reading() as snapshot:
+            return Info.of(self.storage.path, snapshot, self._model)
 
     def labels(self, terms: Iterable[Term]) -> dict[Term, str]:
         """The label, name or title of each term that has one."""
-        with self._storage.reading() as snapshot:
-            found = {term: label_of(snapshot.store, term) for term in set(terms)}
-        return {term: label for term, label in found.items() if label is not None}
+        with self.storage.reading() as snapshot:
+            return labels_of(snapshot.store, terms)
 
     def close(self) -> None:
-        self._storage.close()
+        self.storage.close()
         self._model = CurrentModel()
 
     def __enter__(self) -> Self:

@@ -30,6 +30,10 @@ class QuerySyntaxError(QueryError):
     """Text that is neither SPARQL nor APPROX."""
 
 
+class UnfinishedQueryError(QuerySyntaxError):
+    """Text that is right as far as it goes, but ends too soon."""
+
+
 class UnsupportedQueryError(QueryError):
     """A valid query that this version refuses."""
 
@@ -48,3 +52,7 @@ class ModelError(ApproxSparqlError):
 
 class TrainingError(ApproxSparqlError):
     """A graph, or options, that no model can be trained from."""
+
+
+class Notice(UserWarning):
+    """A result's notice, where an interface has no other place for it."""

@@ -96,7 +96,7 @@ def main(file: Path, seed: int) -> None:
     disjoint, overlapping = chosen[:TWINS], chosen[TWINS:]
     graph = split(graph, set(disjoint), set(overlapping), rng)
     database = trained(graph, seed)
-    with database._storage.reading() as snapshot:
+    with database.storage.reading() as snapshot:
         model = database._model.as_trained(snapshot)
     print("| measure | overlapping: MRR | top 10 | disjoint: MRR | top 10 | same class |")
     for name, (encoder, predictor, traits) in MEASURES.items():

@@ -9,6 +9,10 @@ DATASETS = Path(__file__).resolve().parents[1] / "datasets"
 PROJECTS = DATASETS / "projects" / "graph.ttl"
 RECIPES = DATASETS / "recipes" / "graph.ttl"
 PREFIX = "PREFIX : <http://example.org/>\nPREFIX food: <http://example.org/food/>\n"
+ODD_LABEL = 'Odd" } <b>$x$</b> \\u0022 \x1b[2J\r\nX: é'
+ENDLESS = "SELECT (COUNT(*) AS ?n) {{ {} }}".format(
+    " ".join(f"VALUES ?v{number} {{ 0 1 2 3 4 5 6 7 8 9 }}" for number in range(12))
+)
 
 
 def trained(*files, **options):
@@ -19,7 +23,7 @@ def trained(*files, **options):
 
 
 def model_of(database):
-    with database._storage.reading() as snapshot:
+    with database.storage.reading() as snapshot:
         return database._model.as_trained(snapshot)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import pyoxigraph as ox
 
@@ -13,8 +14,9 @@ from approxsparql.execution.functions import ModelFunctions
 from approxsparql.execution.inline import Binding, InlineTables
 from approxsparql.execution.results import Boolean, Result, Solutions, Term, Triples
 from approxsparql.syntax import tree
+from approxsparql.syntax.bindings import BLANK_NODE
 from approxsparql.syntax.printer import to_sparql
-from approxsparql.syntax.tree import Element, Group, Projection, Query, Select
+from approxsparql.syntax.tree import Element, From, Group, Projection, Query, Select
 
 
 @dataclass
@@ -35,7 +37,9 @@ class Oxigraph:
             # SPARQL has no way to ask for no columns.
             form = replace(query.form, projections=(Projection(ox.Variable(self.unused_name)),))
             return Solutions((), [()] * len(self.rows(replace(query, form=form))))
-        attempt = partial(self._evaluate, to_sparql(query))
+        # The dataset goes beside the text, which could not name every graph.
+        text = to_sparql(replace(query, dataset=()) if query.dataset else query)
+        attempt = partial(self._evaluate, text, query.dataset)
         return self.functions.batched(attempt, query) if self.functions else attempt()
 
     def select(
@@ -64,10 +68,12 @@ class Oxigraph:
         group = group_around(self.inline.values([number, *variables], numbered))
         return sorted(int(number_in(place)) for (place,) in self.select([number], [group]))
 
-    def _evaluate(self, text: str) -> Result:
+    def _evaluate(self, text: str, dataset: tuple[From, ...]) -> Result:
         functions = self.inline.functions() | (self.functions.by_iri() if self.functions else {})
+        if BLANK_NODE.value in text:
+            functions[BLANK_NODE] = lambda label: ox.BlankNode(label.value)
         with guarded(functions) as callbacks, _translating_errors():
-            result = self.store.query(text, custom_functions=callbacks or None)
+            result = self.store.query(text, custom_functions=callbacks or None, **_graphs(dataset))
             if isinstance(result, ox.QuerySolutions):
                 names = tuple(variable.value for variable in result.variables)
                 return Solutions(names, list(map(tuple, result)))
@@ -80,6 +86,15 @@ def number_in(term: Term | None) -> float:
     """The value of a score or a row number that went into a query."""
     assert isinstance(term, ox.Literal)
     return float(term.value)
+
+
+def _graphs(dataset: tuple[From, ...]) -> dict[str, Any]:
+    if not dataset:
+        return {}
+    return {
+        "default_graph": [clause.graph for clause in dataset if not clause.named],
+        "named_graphs": [clause.graph for clause in dataset if clause.named],
+    }
 
 
 @contextmanager

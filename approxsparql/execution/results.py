@@ -1,9 +1,10 @@
 """What a query returns. A result is complete, and holds nothing of the database open."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import pyoxigraph
 from pyoxigraph import (
@@ -16,7 +17,15 @@ from pyoxigraph import (
     Variable,
 )
 
+from approxsparql.display.frames import as_frame
+from approxsparql.display.notebook import as_html
+from approxsparql.display.sheet import Labeller, Sheet
+from approxsparql.display.terminal import Terminal
+from approxsparql.display.text import printable
 from approxsparql.errors import QueryError
+
+if TYPE_CHECKING:
+    import pandas
 
 Term: TypeAlias = NamedNode | BlankNode | Literal | Triple
 
@@ -26,7 +35,13 @@ SOLUTION_FORMATS = {
     "tsv": QueryResultsFormat.TSV,
     "xml": QueryResultsFormat.XML,
 }
-GRAPH_FORMATS = {"turtle": RdfFormat.TURTLE, "ntriples": RdfFormat.N_TRIPLES}
+GRAPH_FORMATS = {
+    "turtle": RdfFormat.TURTLE,
+    "ntriples": RdfFormat.N_TRIPLES,
+    "rdfxml": RdfFormat.RDF_XML,
+    "jsonld": RdfFormat.JSON_LD,
+}
+_ROWS_SHOWN = 100
 
 _Format = TypeVar("_Format")
 
@@ -66,8 +81,26 @@ class Row:
         return {name: self._terms[column] for name, column in self._columns.items()}
 
 
+class _Shown(ABC):
+    notices: tuple[str, ...]
+
+    @abstractmethod
+    def sheet(self, max_rows: int | None = None) -> Sheet: ...
+
+    def _repr_html_(self) -> str:
+        return as_html(self.sheet(_ROWS_SHOWN), self.notices)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """IPython's own text would be every row's repr, and a notebook would save it all."""
+        return {"text/plain": str(self)}
+
+    def __str__(self) -> str:
+        notices = (printable(f"notice: {notice}") for notice in self.notices)
+        return "\n".join([Terminal().table(self.sheet(_ROWS_SHOWN)), *notices])
+
+
 @dataclass(frozen=True)
-class Solutions:
+class Solutions(_Shown):
     """The rows of a SELECT query."""
 
     variables: tuple[str, ...]
@@ -76,6 +109,7 @@ class Solutions:
     likely: Sequence[bool] = ()  # for each row, whether it is a guess; empty for a plain query
     score_columns: tuple[str, ...] = ()
     prefixes: dict[str, str] = field(default_factory=dict)
+    labeller: Labeller | None = field(default=None, repr=False, compare=False)
 
     def __iter__(self) -> Iterator[Row]:
         columns = self._columns
@@ -93,13 +127,20 @@ class Solutions:
         lines = ("\t".join(map(_tsv_field, row)) for row in self.rows)
         return _convert_tsv([header, *lines], _pick(format, SOLUTION_FORMATS, "a SELECT"))
 
+    def sheet(self, max_rows: int | None = None) -> Sheet:
+        return Sheet.of(self, max_rows)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A column for each variable: IRIs as text, and literals as numbers, dates or text."""
+        return as_frame(self)
+
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.variables)}
 
 
 @dataclass(frozen=True)
-class Boolean:
+class Boolean(_Shown):
     """The answer to an ASK query."""
 
     value: bool
@@ -113,14 +154,18 @@ class Boolean:
         answer = "true" if self.value else "false"
         return _convert_tsv([answer], _pick(format, SOLUTION_FORMATS, "an ASK"))
 
+    def sheet(self, max_rows: int | None = None) -> Sheet:
+        return Sheet([], [], [], "true" if self.value else "false")
+
 
 @dataclass(frozen=True)
-class Triples:
+class Triples(_Shown):
     """The graph of a CONSTRUCT or DESCRIBE query."""
 
     triples: list[Triple]
     notices: tuple[str, ...] = ()
     prefixes: dict[str, str] = field(default_factory=dict)
+    labeller: Labeller | None = field(default=None, repr=False, compare=False)
 
     def __iter__(self) -> Iterator[Triple]:
         return iter(self.triples)
@@ -129,9 +174,23 @@ class Triples:
         return len(self.triples)
 
     def serialize(self, format: str = "ntriples") -> bytes:
-        """The graph as turtle or ntriples."""
+        """The graph as turtle, ntriples, rdfxml or jsonld."""
         syntax = _pick(format, GRAPH_FORMATS, "a CONSTRUCT or DESCRIBE")
-        return pyoxigraph.serialize(self.triples, format=syntax) or b""
+        try:
+            return pyoxigraph.serialize(self.triples, format=syntax) or b""
+        except OSError as error:  # JSON-LD has no triple terms, and RDF/XML reserves some names
+            raise QueryError(f"this graph can't be written as {format}: {error}") from error
+
+    def sheet(self, max_rows: int | None = None) -> Sheet:
+        return Sheet.of(self._as_rows(), max_rows, "triple")
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The columns subject, predicate and object."""
+        return self._as_rows().to_pandas()
+
+    def _as_rows(self) -> Solutions:
+        columns, rows = ("subject", "predicate", "object"), [tuple(t) for t in self.triples]
+        return Solutions(columns, rows, prefixes=self.prefixes, labeller=self.labeller)
 
 
 Result: TypeAlias = Solutions | Boolean | Triples

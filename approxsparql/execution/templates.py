@@ -25,7 +25,7 @@ def instantiate(
     template: tree.Template,
     solutions: Iterable[Solution],
     blank_nodes: Iterator[ox.BlankNode],
-    default_graph: ox.NamedNode | None = None,
+    default_graph: tree.AnyGraph,
 ) -> Iterator[ox.Quad]:
     """The quads for each solution, in which each of the template's blank nodes is a new one.
 
@@ -34,8 +34,8 @@ def instantiate(
     for solution in solutions:
         new_nodes = _NewNodes(blank_nodes.__next__)
         for quads in template:
-            name = quads.graph or default_graph
-            graph = ox.DefaultGraph() if name is None else _term(name, solution, new_nodes)
+            name = quads.graph
+            graph = default_graph if name is None else _term(name, solution, new_nodes)
             if not isinstance(graph, ox.DefaultGraph | ox.NamedNode | ox.BlankNode):
                 continue
             for pattern in quads.triples:

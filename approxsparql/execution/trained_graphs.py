@@ -1,6 +1,6 @@
 """The graphs that a model has learned from, which are the only ones it can guess in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pyoxigraph as ox
 
@@ -9,7 +9,7 @@ from approxsparql.model.model import Model
 from approxsparql.planning.plan import GroupPlan, Plan
 from approxsparql.planning.sites import GraphName
 from approxsparql.storage.graphs import Graph, graph_named
-from approxsparql.syntax.tree import From
+from approxsparql.syntax.tree import AnyGraph, From
 
 
 def graph_to_train_on(name: str | ox.NamedNode) -> Graph:
@@ -49,13 +49,13 @@ def partly_read_graphs(plan: Plan, model: Model) -> Iterator[str]:
             )
 
 
-def _reads(plan: Plan) -> Iterator[tuple[GroupPlan, GraphName, list[Graph]]]:
+def _reads(plan: Plan) -> Iterator[tuple[GroupPlan, GraphName, list[AnyGraph]]]:
     for group in plan.groups:
         for name in dict.fromkeys(name for _, name in group.all_triples()):
             yield group, name, _read_graphs(name, plan.query.dataset)
 
 
-def _read_graphs(name: GraphName, dataset: tuple[From, ...]) -> list[Graph]:
+def _read_graphs(name: GraphName, dataset: tuple[From, ...]) -> list[AnyGraph]:
     assert not isinstance(name, ox.Variable)
     if not dataset:
         return [name or ox.DefaultGraph()]
@@ -64,6 +64,6 @@ def _read_graphs(name: GraphName, dataset: tuple[From, ...]) -> list[Graph]:
     return [name] if From(name, named=True) in dataset else []
 
 
-def _in_words(graphs: list[Graph]) -> str:
+def _in_words(graphs: Iterable[AnyGraph]) -> str:
     names = ("the default graph" if g == ox.DefaultGraph() else str(g) for g in graphs)
     return " and ".join(names)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import pyoxigraph as ox
 
+from approxsparql.display.text import counted
 from approxsparql.errors import QueryError
 from approxsparql.storage import GraphName, NetEdit
 from approxsparql.syntax import tree
@@ -45,6 +46,12 @@ class UpdateResult:
             _sorted(edit.added) if dry_run else (),
             _sorted(edit.removed) if dry_run else (),
         )
+
+    def __str__(self) -> str:
+        added, removed = counted(self.added, "triple"), counted(self.removed, "triple")
+        if self.dry_run:
+            return f"Would add {added} and remove {removed}"
+        return f"Added {added} and removed {removed}"
 
     def to_sparql(self) -> str:
         """A dry run's change as an update, with a triple to a line. It is empty if there is none.

@@ -13,7 +13,7 @@ from approxsparql.execution.results import Solutions
 from approxsparql.execution.templates import instantiate, new_blank_nodes
 from approxsparql.execution.update_result import UpdateResult
 from approxsparql.storage import Draft, Snapshot, Storage
-from approxsparql.storage.graphs import Graph, moved
+from approxsparql.storage.graphs import moved
 from approxsparql.syntax import tree
 from approxsparql.syntax.scope import mentioned, walk
 from approxsparql.syntax.tree import (
@@ -44,8 +44,7 @@ def run_update(
         run = _Run(update, draft, solve)
         for operation in update.operations:
             run.perform(operation)
-        # The update's own prefixes come first, and win.
-        prefixes = {**update.prefixes, **draft.base.prefixes, **update.prefixes}
+        prefixes = draft.base.prefixes_after(update.prefixes)
         notices = tuple(dict.fromkeys(run.notices))
         return UpdateResult.of(draft.net_edit(), notices, prefixes, dry_run)
 
@@ -56,14 +55,16 @@ class _Run:
         self._prefixes = update.prefixes
         self._draft = draft
         self._solve = solve
+        self._stand_in = update.default_graph
+        self._default: tree.AnyGraph = update.default_graph or ox.DefaultGraph()
         self._blank_nodes = new_blank_nodes()
 
     def perform(self, operation: tree.Operation) -> None:
         match operation:
             case InsertData(data):
-                self._draft.write(added=instantiate(data, [{}], self._blank_nodes))
+                self._draft.write(added=instantiate(data, [{}], self._blank_nodes, self._default))
             case DeleteData(data):
-                self._draft.write(removed=instantiate(data, [{}], self._blank_nodes))
+                self._draft.write(removed=instantiate(data, [{}], self._blank_nodes, self._default))
             case Modify():
                 self._modify(operation)
             case Load():
@@ -99,18 +100,19 @@ class _Run:
 
         def quads_from(template: tree.Template) -> Iterable[ox.Quad]:
             solutions = (dict(zip(columns, row, strict=True)) for row in result.rows)
-            return instantiate(template, solutions, self._blank_nodes, modify.with_graph)
+            graph = modify.with_graph or self._default
+            return instantiate(template, solutions, self._blank_nodes, graph)
 
         self._draft.write(added=quads_from(modify.insert), removed=quads_from(modify.delete))
 
     def _dataset(self, modify: Modify) -> tuple[From, ...]:
-        if modify.using or modify.with_graph is None:
+        graph = modify.with_graph or self._stand_in
+        if modify.using or graph is None:
             return modify.using
         # WITH leaves the named graphs in reach, but FROM would hide those that aren't listed.
         needs_named = any(isinstance(node, tree.Graph) for node in walk(modify.where))
         named = self._draft.named_graphs() if needs_named else ()
-        listed = (From(graph, named=True) for graph in named if isinstance(graph, ox.NamedNode))
-        return From(modify.with_graph), *listed
+        return From(graph), *(From(name, named=True) for name in named)
 
     def _load(self, load: Load) -> None:
         try:
@@ -120,11 +122,11 @@ class _Run:
                 raise
             self.notices.append(f"{error}; SILENT let the update go on")
         else:
-            self._draft.write(added=_moved(quads, load.target))
+            self._draft.write(added=self._moved(quads, load.target))
 
     def _transfer(self, transfer: Transfer) -> None:
         verb, source, target = transfer.verb, transfer.source, transfer.target
-        if source == target:
+        if self._graph(source) == self._graph(target):
             return
         if self._is_missing(source):
             if verb == "MOVE":
@@ -133,16 +135,17 @@ class _Run:
                 self.notices.append(f"the graph {source} does not exist: {verb} took it as empty")
         if verb != "ADD":
             self._empty(target, drop=True)
-        self._draft.write(added=_moved(self._draft.quads_in([_graph(source)]), target))
+        self._draft.write(added=self._moved(self._draft.quads_in([self._graph(source)]), target))
         if verb == "MOVE":
             self._empty(source, drop=True)
 
     def _empty(self, graphs: tree.Graphs, drop: bool) -> None:
         """The default graph always exists, so dropping it only clears it."""
-        if graphs in ("DEFAULT", "ALL"):
-            self._draft.write(removed=self._draft.quads_in([ox.DefaultGraph()]))
         if graphs == "DEFAULT":
+            self._draft.write(removed=self._draft.quads_in([self._default]))
             return
+        if graphs == "ALL":
+            self._draft.write(removed=self._draft.quads_in([ox.DefaultGraph()]))
         named = [graphs] if isinstance(graphs, ox.NamedNode) else self._draft.named_graphs()
         if drop:
             self._draft.drop(named)
@@ -151,6 +154,13 @@ class _Run:
 
     def _is_missing(self, graphs: tree.Graphs) -> bool:
         return isinstance(graphs, ox.NamedNode) and not self._draft.has_graph(graphs)
+
+    def _moved(self, quads: Iterable[ox.Quad], target: tree.GraphOrDefault) -> Iterable[ox.Quad]:
+        graph = self._graph(target)
+        return (moved(quad, graph) for quad in quads)
+
+    def _graph(self, name: tree.GraphOrDefault) -> tree.AnyGraph:
+        return name if isinstance(name, ox.NamedNode) else self._default
 
 
 def _fail(operation: Create | Clear | Drop | Transfer, reason: str) -> None:
@@ -170,12 +180,3 @@ def _download(load: Load) -> list[ox.Quad]:
     except (OSError, RuntimeError, SyntaxError, ValueError, MemoryError) as error:
         raise QueryError(f"can't load {load.source}: {error}", load.position) from error
     return list(document)
-
-
-def _moved(quads: Iterable[ox.Quad], target: tree.GraphOrDefault) -> Iterable[ox.Quad]:
-    graph = _graph(target)
-    return (moved(quad, graph) for quad in quads)
-
-
-def _graph(name: tree.GraphOrDefault) -> Graph:
-    return name if isinstance(name, ox.NamedNode) else ox.DefaultGraph()

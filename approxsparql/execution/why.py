@@ -9,8 +9,7 @@ from approxsparql.inference.matches import guessed_facts, unexcluded
 from approxsparql.inference.table import Table
 from approxsparql.model.model import Model
 from approxsparql.model.reasons import Fact, Reason, reasons_for
-
-RDF_JSON = ox.NamedNode("http://www.w3.org/1999/02/22-rdf-syntax-ns#JSON")
+from approxsparql.syntax.iris import RDF_JSON
 
 
 def why_literals(model: Model, rows: Table) -> list[ox.Literal]:

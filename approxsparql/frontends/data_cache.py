@@ -11,7 +11,8 @@ import platformdirs
 
 import approxsparql
 from approxsparql.database import Database
-from approxsparql.frontends.messages import counted, tell, tell_notices
+from approxsparql.display.text import counted
+from approxsparql.frontends.messages import tell, tell_notices
 from approxsparql.frontends.progress import showing_progress
 from approxsparql.storage import RdfFiles
 from approxsparql.storage.folder import Folder

@@ -1,20 +1,18 @@
 """A query's result on standard output, in the format that suits where it goes."""
 
+import os
+import shutil
 import sys
+from dataclasses import replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
-from approxsparql.execution.results import Result, Solutions, Triples
+from approxsparql.display.terminal import Terminal
+from approxsparql.display.text import printable
+from approxsparql.execution.results import Boolean, Result, Triples
 from approxsparql.execution.update_result import UpdateResult
-from approxsparql.frontends.messages import counted, show, tell, tell_notices
+from approxsparql.frontends.messages import show, tell, tell_notices
 
-if TYPE_CHECKING:
-    from approxsparql.frontends.table import Labeller
-
-# Nobody reads more on a screen, and drawing takes a millisecond a row.
-_SCREEN_ROWS = 1_000
-_NARROWEST_COLUMN = 10
-_UNLIMITED_WIDTH = 1_000_000
+_SCREEN_ROWS = 1_000  # nobody reads more
 
 
 class Format(StrEnum):
@@ -25,45 +23,62 @@ class Format(StrEnum):
     XML = "xml"
     TURTLE = "turtle"
     NTRIPLES = "ntriples"
+    RDFXML = "rdfxml"
+    JSONLD = "jsonld"
 
 
-def write_result(result: Result, format: Format | None, labeller: "Labeller") -> None:
+def write_result(result: Result, format: Format | None) -> None:
     try:
-        if format is Format.TABLE or (format is None and sys.stdout.isatty()):
-            _draw_table(result, labeller, max_rows=None if format else _SCREEN_ROWS)
-        else:
-            default = Format.NTRIPLES if isinstance(result, Triples) else Format.TSV
-            _write(result.serialize(format or default))
+        write(rendered(result, format))
     finally:
         tell_notices(result.notices)
 
 
 def write_update(result: UpdateResult) -> None:
     """Of a dry run, the result is the patch, and the summary goes beside it."""
-    added, removed = counted(result.added, "triple"), counted(result.removed, "triple")
     if result.dry_run:
-        _write(result.to_sparql().encode())
-        tell(f"Would add {added} and remove {removed}")
+        write(_harmless(result.to_sparql().encode()))
+        tell(result)
     else:
-        show(f"Added {added} and removed {removed}")
+        show(result)
     tell_notices(result.notices)
 
 
-def _write(content: bytes) -> None:
-    if sys.stdout.isatty():  # CSV and XML leave a literal's control characters as they are
-        show(content.decode().replace("\r\n", "\n").removesuffix("\n"))
-    else:
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
+def rendered(result: Result, format: Format | None, numbered: bool = False) -> bytes:
+    """`numbered` is for a table that has likely rows."""
+    if format is Format.TABLE or (format is None and sys.stdout.isatty()):
+        return _encoded(_table(result, None if format else _SCREEN_ROWS, numbered))
+    default = Format.NTRIPLES if isinstance(result, Triples) else Format.TSV
+    return _harmless(result.serialize(format or default))
 
 
-def _draw_table(result: Result, labeller: "Labeller", max_rows: int | None) -> None:
-    from rich.console import Console  # slow to import, and a pipe seldom wants a table
+def write(content: bytes) -> None:
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()
 
-    from approxsparql.frontends.table import table_of
 
-    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
-    if isinstance(result, Solutions):
-        # Better lines that wrap than columns squeezed until rich drops their text.
-        console.width = max(console.width, _NARROWEST_COLUMN * (len(result.variables) + 1))
-    console.print(table_of(result, labeller, max_rows))
+def terminal() -> Terminal:
+    """What standard output can show."""
+    rule = "─" if sys.stdout.encoding.lower().startswith("utf") else "-"
+    if not sys.stdout.isatty():
+        return Terminal(rule=rule)
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Terminal(shutil.get_terminal_size().columns, colour, rule)
+
+
+def _table(result: Result, max_rows: int | None, numbered: bool) -> str:
+    sheet = result.sheet(max_rows)
+    if not isinstance(result, Boolean) and len(sheet.rows) < len(result):
+        sheet = replace(sheet, footer=f"{sheet.footer}, and the format 'table' shows all")
+    return terminal().table(sheet.numbered() if numbered and any(sheet.likely) else sheet)
+
+
+def _harmless(content: bytes) -> bytes:
+    """CSV and XML leave a literal's control characters as they are, and a terminal would obey."""
+    if not sys.stdout.isatty():
+        return content
+    return _encoded(printable(content.decode().replace("\r\n", "\n").removesuffix("\n")))
+
+
+def _encoded(line: str) -> bytes:
+    return f"{line}\n".encode(sys.stdout.encoding, "backslashreplace")

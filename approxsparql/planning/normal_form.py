@@ -7,17 +7,16 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Variable
+from pyoxigraph import BlankNode, Literal, Variable
 
 from approxsparql.planning.scores import SCORE, has_joint_score, product_of, row_scores
 from approxsparql.planning.site_rules import with_lifted_parts, with_open_keys_flagged
 from approxsparql.planning.sites import sites
 from approxsparql.syntax import tree
+from approxsparql.syntax.iris import XSD_DATE_TIME
 from approxsparql.syntax.rewriting import with_children
 from approxsparql.syntax.scope import in_scope, is_grouped, mentioned
 from approxsparql.syntax.tree import Expression, Group, OrderKey, Projection, Query, Select
-
-_DATE_TIME = NamedNode("http://www.w3.org/2001/XMLSchema#dateTime")
 
 
 def normal_form(query: Query, fresh: Iterator[Variable]) -> tuple[Query, list[str]]:
@@ -52,11 +51,11 @@ class _Rewriter:
                 return self._unnamed[node]
             case Query():
                 return self.query(node)
-            case tree.Service() | tree.Construct():
+            case tree.Service() | tree.Construct() | tree.From():
                 return node
             case Expression(parts) if "NOW" in parts:
                 place, now = parts.index("NOW"), self._started.isoformat().replace("+00:00", "Z")
-                constant = Literal(now, datatype=_DATE_TIME)
+                constant = Literal(now, datatype=XSD_DATE_TIME)
                 return self._node(Expression((*parts[:place], constant, *parts[place + 3 :])))
         return with_children(node, self._node)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from approxsparql.errors import StorageError
-from approxsparql.storage.locks import exclusive_lock, try_lock
+from approxsparql.storage.locks import LOCK_TIMEOUT_SECONDS, exclusive_lock, try_lock
 from approxsparql.storage.manifest import Manifest
 
 _MANIFEST = "approxsparql.json"
@@ -101,6 +101,15 @@ class Folder:
         _sync(next_manifest, *([*new_part.rglob("*"), new_part, self.path] if new_part else []))
         next_manifest.replace(self._manifest_path)
         _sync(self.path)
+
+    def destroy(self) -> None:
+        """Delete the database, but no other file, and no part that is still being read."""
+        if self.manifest() is not None:
+            with exclusive_lock(self.path / _WRITER_LOCK, LOCK_TIMEOUT_SECONDS):
+                self.commit(Manifest())
+                self._delete_unused_parts()
+                if not any(_PART_NAME.fullmatch(part.name) for part in self.path.iterdir()):
+                    self._delete_database([self.path])
 
     def _delete_unused_parts(self) -> None:
         current = (self.manifest() or Manifest()).parts

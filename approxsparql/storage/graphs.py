@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from pyoxigraph import DefaultGraph, NamedNode, Quad
+from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad
 
 Graph: TypeAlias = NamedNode | DefaultGraph
 
@@ -17,5 +17,5 @@ def graph_named(name: str | NamedNode) -> Graph:
         raise ValueError(f"'default' or an absolute IRI, not {name!r}: {error}") from error
 
 
-def moved(quad: Quad, graph: Graph) -> Quad:
+def moved(quad: Quad, graph: Graph | BlankNode) -> Quad:
     return Quad(quad.subject, quad.predicate, quad.object, graph)

@@ -11,6 +11,7 @@ import portalocker
 
 from approxsparql.errors import StorageError
 
+LOCK_TIMEOUT_SECONDS = 60.0
 _POLL_SECONDS = 0.02
 
 

@@ -1,6 +1,6 @@
 """What a reader sees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +22,10 @@ class Snapshot:
     # A function, because most readers never need the journal read from disk.
     journal: Callable[[], Journal] = Journal
     store_folder: Path | None = None  # where Oxigraph's files lie
+
+    def prefixes_after(self, declared: Mapping[str, str]) -> dict[str, str]:
+        """A query's own prefixes come first, and win."""
+        return {**declared, **self.prefixes, **declared}
 
     def changes_since(self, revision: int) -> Change | None:
         """The net change since an earlier revision, or None if it is too large to be listed."""

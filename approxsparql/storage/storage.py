@@ -10,10 +10,9 @@ from approxsparql.errors import StorageError
 from approxsparql.storage.changes import Edit, Tally
 from approxsparql.storage.draft import Draft
 from approxsparql.storage.in_memory import InMemory
+from approxsparql.storage.locks import LOCK_TIMEOUT_SECONDS
 from approxsparql.storage.on_disk import OnDisk
 from approxsparql.storage.snapshot import Snapshot
-
-LOCK_TIMEOUT_SECONDS = 60.0
 
 
 class Storage:
@@ -48,11 +47,12 @@ class Storage:
 
         `prefixes` is read after `added` is used up, so a parser may fill it as it goes.
         """
+        return self.commit(Edit(added, removed, prefixes={} if prefixes is None else prefixes))
+
+    def commit(self, edit: Edit) -> Tally:
         backend = self._writable_backend()
         with backend.writing():
-            return backend.commit(
-                Edit(added, removed, prefixes={} if prefixes is None else prefixes)
-            )
+            return backend.commit(edit)
 
     @contextmanager
     def drafting(self, dry_run: bool = False) -> Iterator[Draft]:

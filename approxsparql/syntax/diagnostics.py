@@ -5,13 +5,13 @@ from collections.abc import Set
 
 from lark import Lark, Token
 
-from approxsparql.errors import Position, QuerySyntaxError
+from approxsparql.errors import Position, QuerySyntaxError, UnfinishedQueryError
 
 _EXCERPT_WIDTH = 100
 _MOST_ALTERNATIVES = 7
 
-_QUERY_KEYWORDS = frozenset({"ASK", "CONSTRUCT", "DESCRIBE", "SELECT"})
-_UPDATE_KEYWORDS = frozenset(
+QUERY_KEYWORDS = frozenset({"ASK", "CONSTRUCT", "DESCRIBE", "SELECT"})
+UPDATE_KEYWORDS = frozenset(
     {"ADD", "CLEAR", "COPY", "CREATE", "DELETE", "DROP", "INSERT", "LOAD", "MOVE", "WITH"}
 )
 
@@ -56,7 +56,7 @@ _PHRASES: tuple[tuple[str, Set[str]], ...] = (
     ("a string", {"STRING"}),
     ("a number", {"NUMBER", "SIGNED_NUMBER"}),
     ("a whole number", {"INTEGER"}),
-    ("an operation such as INSERT or DELETE", _UPDATE_KEYWORDS),
+    ("an operation such as INSERT or DELETE", UPDATE_KEYWORDS),
     ("the end of the text", {"$END"}),
 )
 
@@ -72,6 +72,8 @@ _NEXT_WORD = re.compile(
 class Mistake(Exception):
     """What is wrong and where. The parser, which has the text, shows it in its line."""
 
+    error = QuerySyntaxError
+
     def __init__(self, reason: str, position: Position | None) -> None:
         super().__init__(reason)
         self.reason = reason
@@ -79,8 +81,12 @@ class Mistake(Exception):
 
     def shown_in(self, text: str) -> QuerySyntaxError:
         if self.position is None:
-            return QuerySyntaxError(self.reason)
-        return QuerySyntaxError(f"{self.reason}\n{_excerpt(text, self.position)}", self.position)
+            return self.error(self.reason)
+        return self.error(f"{self.reason}\n{_excerpt(text, self.position)}", self.position)
+
+
+class _EarlyEnd(Mistake):
+    error = UnfinishedQueryError
 
 
 def position_of(token: Token) -> Position:
@@ -98,14 +104,14 @@ def unexpected(
     expected = _in_words(acceptable, grammar)
     if offset is None:
         end = position_at(text, len(text.rstrip()))
-        return Mistake(f"expected {expected}, but the {unit} ends here", end)
+        return _EarlyEnd(f"expected {expected}, but the {unit} ends here", end)
 
     position = position_at(text, offset)
     word = match.group() if (match := _NEXT_WORD.match(text, offset)) else ""
-    if "ASK" in acceptable and word.upper() in _UPDATE_KEYWORDS:
+    if "ASK" in acceptable and word.upper() in UPDATE_KEYWORDS:
         reason = f"{word.upper()} starts an update, but a query is needed here"
         return Mistake(f"{reason}: SELECT, CONSTRUCT, ASK or DESCRIBE", position)
-    if "LOAD" in acceptable and word.upper() in _QUERY_KEYWORDS:
+    if "LOAD" in acceptable and word.upper() in QUERY_KEYWORDS:
         reason = f"{word.upper()} starts a query, but an update is needed here"
         return Mistake(f"{reason}: INSERT, DELETE, LOAD, CLEAR or the like", position)
     found = repr(word if len(word) <= 40 else word[:40] + "…")
@@ -124,7 +130,7 @@ def _hint(word: str, rest: str, acceptable: Set[str]) -> str:
         return "; that reads as an IRI, so put a space after '<' to compare"
     if word.startswith("<") and "IRI" in acceptable:
         return """; an IRI ends with '>', and holds no space and none of <"{}|^`"""
-    if word.upper() in _UPDATE_KEYWORDS and acceptable == {"SEMICOLON", "$END"}:
+    if word.upper() in UPDATE_KEYWORDS and acceptable == {"SEMICOLON", "$END"}:
         return "; operations are separated by ';'"
     if word.isidentifier() and rest.startswith("("):
         if "UNARY" in acceptable:

@@ -10,6 +10,7 @@ from approxsparql.syntax import iris
 from approxsparql.syntax.tree import (
     Aggregate,
     Alternative,
+    AnyGraph,
     Approx,
     ApproxOptions,
     Ask,
@@ -157,7 +158,7 @@ class Printer:
             case Projection(variable, value):
                 return str(variable) if value is None else f"({self.text(value)} AS {variable})"
             case From(graph, named):
-                return f"FROM {'NAMED ' * named}{self._term(graph)}"
+                return f"FROM {'NAMED ' * named}{self._graph(graph)}"
             case GroupKey(expression, None) | OrderKey(expression, False):
                 is_variable = [type(part) for part in expression.parts] == [Variable]
                 return self.text(expression) if is_variable else f"({self.text(expression)})"
@@ -237,8 +238,11 @@ class Printer:
         if modify.insert or not modify.delete:
             yield f"INSERT {self._braces(modify.insert)}"
         for clause in modify.using:
-            yield f"USING {'NAMED ' * clause.named}{self._term(clause.graph)}"
+            yield f"USING {'NAMED ' * clause.named}{self._graph(clause.graph)}"
         yield f"WHERE {self.text(modify.where)}"
+
+    def _graph(self, graph: AnyGraph) -> str:
+        return self._term(graph) if isinstance(graph, NamedNode) else str(graph)
 
     def _graphs(self, graphs: Graphs) -> str:
         return graphs if isinstance(graphs, str) else f"GRAPH {self._term(graphs)}"

@@ -84,7 +84,7 @@ def children(node: Node) -> tuple[Node, ...]:
             return listed or ()
         case GroupKey():
             return _present(node.expression, node.alias)
-        case Function(iri) | From(iri):
+        case Function(iri) | From(NamedNode() as iri):
             return (iri,)
         case Sequence(paths) | Alternative(paths) | NegatedSet(paths):
             return paths

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Variable
+from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Variable
 
 from approxsparql.errors import Position
 
@@ -33,6 +33,8 @@ class TripleTerm:
 
 Atom: TypeAlias = NamedNode | Literal | BlankNode | Variable
 Term: TypeAlias = Atom | TripleTerm
+# A text can name a graph by its IRI only. A program can choose any.
+AnyGraph: TypeAlias = NamedNode | BlankNode | DefaultGraph
 
 
 # Property paths
@@ -295,7 +297,7 @@ Form: TypeAlias = Select | Construct | Ask | Describe
 class From:
     """`FROM graph` or `FROM NAMED graph`; in an update, the same with USING"""
 
-    graph: NamedNode
+    graph: AnyGraph
     named: bool = False
 
 
@@ -423,10 +425,14 @@ Operation: TypeAlias = InsertData | DeleteData | Modify | Load | Create | Clear 
 
 @dataclass(frozen=True)
 class Update:
-    """`operation ; operation`. `prefixes` serve only to abbreviate what is shown."""
+    """`operation ; operation`. `prefixes` serve only to abbreviate what is shown.
+
+    A program may set `default_graph`, to have another graph stand in for the default one.
+    """
 
     operations: tuple[Operation, ...]
     prefixes: Mapping[str, str] = field(default_factory=dict, compare=False)
+    default_graph: NamedNode | BlankNode | None = None
 
 
 Node: TypeAlias = (

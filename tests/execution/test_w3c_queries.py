@@ -17,8 +17,8 @@ from approxsparql.syntax.tree import Approx, ApproxOptions, Ask, Group, Select
 def answers(case, rewrite):
     """The query, and the answers of Oxigraph and of the library from one and the same store."""
     database, query = approxsparql.open(), parse_query(case.text, case.iri)
-    filled(database._storage, load_data(case, Store()))
-    with database._storage.reading() as snapshot:
+    filled(database.storage, load_data(case, Store()))
+    with database.storage.reading() as snapshot:
         store = snapshot.store
     original = store.query(case.text, base_iri=case.iri)
     return query, store, original, database.query(rewrite(query), base_iri=case.iri)

@@ -4,7 +4,7 @@ import pytest
 from graphs import PREFIX
 from pyoxigraph import Literal
 
-from approxsparql.execution.why import RDF_JSON
+from approxsparql.syntax.iris import RDF_JSON
 
 
 def guesses(database, options, pattern):

@@ -57,6 +57,10 @@ def test_booleans_are_written_as_oxigraph_writes_them(store, query, format):
 @pytest.mark.parametrize("format", GRAPH_FORMATS)
 def test_triples_are_written_as_oxigraph_writes_them(store, format):
     query = "CONSTRUCT WHERE { ?s ?p ?o }"
+    if format == "jsonld":
+        with pytest.raises(QueryError, match="can't be written as jsonld"):
+            Triples(list(store.query(query))).serialize(format)
+        query = "CONSTRUCT { ?s ?p ?o } { ?s ?p ?o FILTER(!isTRIPLE(?o)) }"
     expected = store.query(query).serialize(format=GRAPH_FORMATS[format])
     assert Triples(list(store.query(query))).serialize(format) == expected
 
@@ -66,7 +70,7 @@ def test_triples_are_written_as_oxigraph_writes_them(store, format):
     [
         (Solutions((), []), "turtle", "SELECT.*turtle: use json, csv, tsv or xml"),
         (Boolean(True), "ntriples", "ASK.*ntriples"),
-        (Triples([]), "csv", "CONSTRUCT.*csv: use turtle or ntriples"),
+        (Triples([]), "csv", "CONSTRUCT.*csv: use turtle, ntriples, rdfxml or jsonld"),
     ],
 )
 def test_a_format_must_fit_the_query_form(result, format, message):

@@ -9,12 +9,10 @@ from typing import Any, NamedTuple, Self
 
 from pyoxigraph import Literal
 
-from approxsparql.execution.results import Term
-from approxsparql.execution.why import RDF_JSON
-from approxsparql.model.vocabulary import local_name, parse_term
-from approxsparql.syntax.iris import RDF_TYPE
+from approxsparql.model.vocabulary import Node, local_name, parse_term
+from approxsparql.syntax.iris import RDF_JSON, RDF_TYPE
 
-Namer = Callable[[Term], str]
+Namer = Callable[[Node], str]
 
 _WORD_BREAK = re.compile(r"(?<=[a-z\d])(?=[A-Z])|[_\s]+")
 _PREPOSITIONS = frozenset(
@@ -24,24 +22,31 @@ _ENDS_LIKE_A_VERB = re.compile(r"(?<![isu])s$")  # "employs", but not "address" 
 
 
 class Fact(NamedTuple):
-    subject: Term
-    predicate: Term
-    object: Term
+    subject: Node
+    predicate: Node
+    object: Node
+
+
+@dataclass(frozen=True)
+class Ground:
+    chain: list[Fact]  # from the guess's subject to its object
+    confidence: float | None  # without a rule, the chain is a single fact that is like the guess
+
+    def sentence(self, name: Namer) -> str:
+        return "similarly, " * (self.confidence is None) + _sentence(self.chain, name)
+
+    def trust(self) -> str:
+        return "" if self.confidence is None else f" (a rule that is {self.confidence:.0%} right)"
 
 
 @dataclass(frozen=True)
 class Guess:
     fact: Fact
     probability: float
-    support: list[list[Fact]]  # chains from the guess's subject to its object
-    by_rule: bool  # if not, the one chain is a single fact that is like the guess
+    support: list[Ground]
 
     def claim(self, name: Namer) -> str:
         return _sentence([self.fact], name)
-
-    def grounds(self, name: Namer) -> list[str]:
-        sentences = [_sentence(chain, name) for chain in self.support]
-        return sentences if self.by_rule else [f"similarly, {text}" for text in sentences]
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Why:
     negation: float | None  # the chance that nothing holds that the pattern excludes
 
     @classmethod
-    def read(cls, term: Term | None) -> Self | None:
+    def read(cls, term: Node | None) -> Self | None:
         """None for any other term. A value of WHY may also come out of a staging graph."""
         if not isinstance(term, Literal) or term.datatype != RDF_JSON:
             return None
@@ -63,21 +68,24 @@ class Why:
 
     @property
     def facts(self) -> list[Fact]:
-        return [
-            f for guess in self.guesses for chain in ([guess.fact], *guess.support) for f in chain
-        ]
+        chains = (ground.chain for guess in self.guesses for ground in guess.support)
+        return [*(guess.fact for guess in self.guesses), *(f for chain in chains for f in chain)]
 
 
-def predicate_words(predicate: Term) -> str:
+def predicate_words(predicate: Node) -> str:
     """`:worksOn`  →  "works on" """
     words = _WORD_BREAK.split(local_name(getattr(predicate, "value", "")))
     return " ".join(word if word.isupper() else word.lower() for word in words if word)
 
 
 def _guess(spelled: Any) -> Guess:
-    support = [list(map(_fact, reason["facts"])) for reason in spelled["support"]]
-    by_rule = all(reason["confidence"] is not None for reason in spelled["support"])
-    return Guess(_fact(spelled), float(spelled["probability"]), support, by_rule)
+    support = list(map(_ground, spelled["support"]))
+    return Guess(_fact(spelled), float(spelled["probability"]), support)
+
+
+def _ground(spelled: Any) -> Ground:
+    confidence = None if spelled["confidence"] is None else float(spelled["confidence"])
+    return Ground(list(map(_fact, spelled["facts"])), confidence)
 
 
 def _fact(spelled: Any) -> Fact:
@@ -92,7 +100,7 @@ def _sentence(chain: list[Fact], name: Namer) -> str:
     return "; ".join(clauses)
 
 
-def _clauses(facts: list[Fact], name: Namer) -> Iterator[tuple[Term, str]]:
+def _clauses(facts: list[Fact], name: Namer) -> Iterator[tuple[Node, str]]:
     while facts:
         (subject, predicate, target), *facts = facts
         alike = facts.pop(0).subject if facts and facts[0][1:] == (predicate, target) else None

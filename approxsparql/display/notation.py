@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Triple
 
-from approxsparql.execution.results import Term
-from approxsparql.frontends.messages import printable_line
+from approxsparql.display.text import printable_line
+from approxsparql.model.vocabulary import Node
 
 _XSD = "http://www.w3.org/2001/XMLSchema#"
-_WELL_KNOWN_PREFIXES = {
+WELL_KNOWN_PREFIXES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
     "owl": "http://www.w3.org/2002/07/owl#",
@@ -35,10 +35,10 @@ class Notation:
 
     def __init__(self, prefixes: Mapping[str, str]) -> None:
         self._prefixes = dict(prefixes)
-        for prefix, namespace in _WELL_KNOWN_PREFIXES.items():
+        for prefix, namespace in WELL_KNOWN_PREFIXES.items():
             self._prefixes.setdefault(prefix, namespace)
 
-    def term(self, term: Term) -> str:
+    def term(self, term: Node) -> str:
         match term:
             case NamedNode():
                 text = self._iri(term.value)

@@ -1,13 +1,11 @@
-import io
 import json
 
 import pytest
 from pyoxigraph import Literal, NamedNode
-from rich.console import Console
 
+from approxsparql.display.terminal import Terminal
 from approxsparql.execution.results import Solutions
-from approxsparql.execution.why import RDF_JSON
-from approxsparql.frontends.table import table_of
+from approxsparql.syntax.iris import RDF_JSON
 
 EX = "http://example.org/"
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
@@ -21,10 +19,13 @@ def fact(words):
 def drawn(value, labels=None):
     labels = {name: name for name in ("Alice", "Bob", "Proj1", "Proj2")} | (labels or {})
     by_term = {NamedNode(EX + name): label for name, label in labels.items()}
-    result = Solutions(("why",), [(Literal(value, datatype=RDF_JSON),)], prefixes={"": EX})
-    console = Console(file=io.StringIO(), width=200, color_system=None)
-    console.print(table_of(result, lambda terms: {t: by_term[t] for t in terms if t in by_term}))
-    return [line.strip() for line in console.file.getvalue().splitlines()[2:-1]]
+    result = Solutions(
+        ("why",),
+        [(Literal(value, datatype=RDF_JSON),)],
+        prefixes={"": EX},
+        labeller=lambda terms: {term: by_term[term] for term in terms if term in by_term},
+    )
+    return Terminal(200).table(result.sheet()).splitlines()[2:-1]
 
 
 def why(*chain, confidence=0.8):

@@ -1,21 +1,22 @@
-import io
+from dataclasses import replace
 
 import pytest
 from pyoxigraph import BlankNode, Literal, NamedNode, Triple
-from rich.console import Console
+from rich.cells import cell_len
 
+from approxsparql.display.notation import Notation, score_text
+from approxsparql.display.terminal import Terminal
 from approxsparql.execution.results import Boolean, Solutions, Triples
-from approxsparql.frontends.notation import Notation, score_text
-from approxsparql.frontends.table import table_of
 
 EX = "http://example.org/"
 A, B = NamedNode(EX + "a"), NamedNode(EX + "b")
 
 
 def drawn(result, labels=None, max_rows=None, width=100):
-    console = Console(file=io.StringIO(), width=width, color_system=None)
-    console.print(table_of(result, lambda terms: labels or {}, max_rows))
-    return [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
+    if labels:
+        result = replace(result, labeller=lambda terms: labels)
+    table = Terminal(width).table(result.sheet(max_rows))
+    return [" ".join(line.split()) for line in table.splitlines()]
 
 
 def scored(*rows):
@@ -48,6 +49,19 @@ def test_a_narrow_screen_loses_neither_text_nor_marks_nor_scores():
     assert lines[2].startswith("~") and lines[2].endswith("0.250")
 
 
+@pytest.mark.parametrize("width", range(30, 60, 7))
+def test_wide_characters_and_long_labels_stay_in_their_columns(width):
+    rows = scored((Literal("東京 e\u0301 " * 12), 1.0), (A, 0.5))
+    label = "a label of many words, which must be folded"
+    sheet = replace(rows, labeller=lambda terms: {A: label}).sheet()
+    lines = Terminal(width).table(sheet).splitlines()[:-1]
+    assert max(map(cell_len, lines)) == width
+    assert {cell_len(line) for line in lines if line.endswith(("score", "1", "0.500"))} == {width}
+    words = " ".join(lines).replace("0.500", "").split()
+    assert "".join(words).count("東京") == 12
+    assert label in " ".join(words)
+
+
 @pytest.mark.parametrize(
     ("score", "text"),
     [(1.0, "1"), (0.9996, ">0.999"), (0.999, "0.999"), (0.0006, "0.001"), (1e-9, "<0.001")],
@@ -66,7 +80,7 @@ def test_users_text_stays_text():
 
 def test_rows_that_are_left_out_are_mentioned():
     lines = drawn(Solutions(("x",), [(Literal(n),) for n in range(5)]), max_rows=2)
-    assert lines[2:] == ["0", "1", "5 rows; the first 2 are shown, and --format table shows all"]
+    assert lines[2:] == ["0", "1", "5 rows; the first 2 are shown"]
 
 
 def test_other_query_forms():
