@@ -4,14 +4,16 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from graphs import DATASETS, PREFIX
 
 ROOT = DATASETS.parent
 TUTORIAL = ROOT / "docs/tutorial.md"
 
 
-def test_the_python_example_runs(tmp_path):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1]
+@pytest.mark.parametrize("page", ["python.md", "rdflib.md", "notebooks.md"])
+def test_the_python_example_runs(page, tmp_path):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
     shutil.copytree(DATASETS, tmp_path / "datasets")
     output = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True)
     assert re.search(r"Proj1 1\.0\n.*Proj2 0\.\d+\n$", output)

@@ -1,6 +1,5 @@
 """The `approxsparql` command. Each subcommand parses, calls the database once, and shows."""
 
-import io
 import os
 import sys
 from enum import StrEnum
@@ -13,12 +12,19 @@ from typer.core import TyperGroup
 
 import approxsparql
 from approxsparql.database import Database
+from approxsparql.display.text import counted
 from approxsparql.errors import ApproxSparqlError
 from approxsparql.frontends.data_cache import open_cached
-from approxsparql.frontends.messages import counted, show, tell_error, tell_notices
+from approxsparql.frontends.messages import (
+    escape_what_the_locale_lacks,
+    show,
+    tell_error,
+    tell_notices,
+)
 from approxsparql.frontends.output import Format, write_result, write_update
 from approxsparql.frontends.progress import showing_progress
 from approxsparql.frontends.query_file import QueryFile
+from approxsparql.frontends.server.settings import Settings
 from approxsparql.frontends.watchdog import EXIT_INTERRUPTED, ending_process_when_stopped
 from approxsparql.storage.rdf_files import STANDARD_INPUT
 
@@ -57,7 +63,6 @@ app = typer.Typer(
     cls=_TranslatingErrors,
     help="SPARQL that also returns the likely answers, each with a probability.",
     no_args_is_help=True,
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
@@ -194,7 +199,7 @@ def query(
     with database:
         with ending_process_when_stopped(timeout):
             result = database.query(source.text, base_iri=source.base_iri)
-        write_result(result, format, database.labels)
+        write_result(result, format)
 
 
 @app.command()
@@ -227,7 +232,7 @@ def similar(
 ) -> None:
     """List the entities that are most like one."""
     with _open(db, data, trained=True) as database:
-        write_result(database.similar(entity, top=top), format, database.labels)
+        write_result(database.similar(entity, top=top), format)
 
 
 @app.command()
@@ -251,6 +256,72 @@ def info(db: DbOption = None) -> None:
     """Describe a database and its model."""
     with approxsparql.open(_folder(db)) as database:
         show(database.info())
+
+
+@app.command()
+def repl(db: DbOption = None, data: DataOption = None) -> None:
+    """Type queries at a prompt, or pipe them in."""
+    from approxsparql.frontends.repl.main import run_repl
+
+    if not run_repl(_folder_for_workers(db, data), write=not data, run_command=_run_in_repl):
+        raise typer.Exit(EXIT_FAILED)
+
+
+@app.command()
+def serve(
+    db: DbOption = None,
+    data: DataOption = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The address to listen on.")
+    ] = Settings.host,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="The port; 0 takes a free one.")
+    ] = Settings.port,
+    write: Annotated[bool, typer.Option("--write", help="Accept updates.")] = False,
+    allow_remote: Annotated[
+        bool, typer.Option("--allow-remote", help="Let SERVICE and LOAD use the network.")
+    ] = False,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="A site whose pages may send requests. May be repeated."),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", callback=_positive, help="The time for a request.")
+    ] = Settings.timeout,
+    max_request_bytes: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The size of a request.")
+    ] = Settings.max_request_bytes,
+    workers: Annotated[
+        int, typer.Option(metavar="N", min=1, max=32, help="The most queries that run at once.")
+    ] = Settings.workers,
+) -> None:
+    """Answer SPARQL over HTTP, at /sparql."""
+    from approxsparql.frontends.server.main import run_server
+
+    if data and write:
+        raise typer.BadParameter("the cache of --data can't be changed: use --db with --write")
+    approxsparql.open(path := _folder_for_workers(db, data)).close()
+    origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
+    limits = timeout, max_request_bytes, workers
+    run_server(Settings(path, host, port, write, allow_remote, origins, *limits))
+
+
+def _run_in_repl(_: Database, words: list[str]) -> bool:
+    try:
+        app(words, prog_name="approxsparql")
+    except SystemExit as end:
+        return not end.code
+    return True
+
+
+def _folder_for_workers(db: Path | None, data: list[str] | None) -> Path:
+    if not data:
+        return _folder(db)
+    if STANDARD_INPUT in data:
+        raise typer.BadParameter("this command needs its --data in a file")
+    with _open(db, data, trained=True) as database:
+        assert database.storage.path
+        return database.storage.path
 
 
 def _folder(db: Path | None) -> Path:
@@ -278,6 +349,5 @@ def _open_for(file: str, db: Path | None, data: list[str] | None) -> tuple[Query
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label that the locale can't spell
+    escape_what_the_locale_lacks()
     app(prog_name="approxsparql")

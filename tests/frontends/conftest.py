@@ -1,8 +1,15 @@
 import os
+import re
+import shutil
 import subprocess
 import sys
 
 import pytest
+from graphs import ODD_LABEL, PROJECTS
+from pyoxigraph import Literal
+from terminal import Screen
+
+import approxsparql
 
 GRAPH = """\
 @prefix ex: <http://example.org/> .
@@ -19,7 +26,9 @@ class Shell:
         self.folder = folder
         self.cache = folder / "cache"
         self.environment = {**os.environ, "APPROXSPARQL_CACHE": str(self.cache)}
-        self.environment.pop("APPROXSPARQL_DB", None)
+        self.environment["XDG_STATE_HOME"] = str(folder / "state")
+        for name in ("APPROXSPARQL_DB", "NO_COLOR", "COLUMNS", "LINES"):
+            self.environment.pop(name, None)
         self._processes = []
 
     def write(self, name, content):
@@ -50,6 +59,16 @@ class Shell:
         assert "Traceback" not in run.stderr
         return run.stderr
 
+    def serve(self, *words):
+        """A server on a free port of loopback. Its `url` is the endpoint's."""
+        server = self.start("serve", "--port", "0", *words)
+        server.url = re.search(r"http://\S+/sparql", server.stderr.readline())[0]
+        return server
+
+    def repl(self, *words):
+        self._processes.append(Screen(["repl", *words], self.folder, self.environment))
+        return self._processes[-1]
+
     def close(self):
         for process in self._processes:
             process.kill()
@@ -62,3 +81,30 @@ def shell(tmp_path):
     shell.write("known.rq", "SELECT ?who { ?s <http://example.org/knows> ?who }")
     yield shell
     shell.close()
+
+
+@pytest.fixture(scope="module")
+def module_shell(tmp_path_factory):
+    shell = Shell(tmp_path_factory.mktemp("shell"))
+    yield shell
+    shell.close()
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """The folder of a trained database, which no test may change."""
+    path = tmp_path_factory.mktemp("lab") / "kg"
+    with approxsparql.open(path, write=True) as database:
+        database.load(PROJECTS)
+        database.update(
+            "INSERT { :odd rdfs:label ?label } WHERE {} ; INSERT DATA { GRAPH :g { :a :b :c } }",
+            prefixes=database.query("SELECT * {}").prefixes,
+            bindings={"label": Literal(ODD_LABEL)},
+        )
+        database.train()
+    return path
+
+
+@pytest.fixture
+def own_lab(lab, tmp_path):
+    return shutil.copytree(lab, tmp_path / "kg")

@@ -196,3 +196,22 @@ def test_the_example_step_by_step(shell):
     assert "HNSW" in shell.run("explain", query).stdout
     screen = without_colour(on_terminal(shell, "query", query))
     assert re.search(r"(?ms)^ +:Proj1 .* 1\s*$.*^~ +:Proj2 .*0\.\d{3}", screen)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [("re", "repl"), ("serve --wr", "--write"), ("query --format js", "json jsonld")],
+)
+def test_bash_completes_commands_options_and_values(shell, line, offered):
+    launcher = shell.folder / "bin" / "approxsparql"
+    shell.write(launcher, f'#!/bin/sh\nexec "{sys.executable}" -m approxsparql "$@"\n')
+    launcher.chmod(0o755)
+    script = f"""
+        PATH="{launcher.parent}:$PATH"
+        eval "$(approxsparql --show-completion)"
+        COMP_WORDS=(approxsparql {line}) COMP_CWORD={len(line.split())}
+        _approxsparql_completion approxsparql
+        echo "${{COMPREPLY[@]}}"
+    """
+    assert subprocess.check_output(["bash", "-c", script], text=True).strip() == offered

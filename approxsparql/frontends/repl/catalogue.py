@@ -1,0 +1,64 @@
+"""The names in a graph, ready to be searched by what has been typed of them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import pyoxigraph as ox
+
+from approxsparql.execution.labels import is_naming
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Each field is one string of lines, which a regular expression scans in milliseconds."""
+
+    predicates: str
+    entities: str
+    labels: str  # a literal as in a query, a tab, and the IRI that has it
+    predicate_labels: str
+
+    @classmethod
+    def of(cls, store: ox.Store) -> Self:
+        predicates = _iris(store, "SELECT DISTINCT ?p { ?s ?p ?o }")
+        nodes = "SELECT DISTINCT ?x { { ?x ?p ?o } UNION { ?s ?p ?x } }"
+        labels = {
+            f"{label}\t{subject.value}"
+            for predicate in filter(is_naming, predicates)
+            for subject, _, label, _ in store.quads_for_pattern(None, ox.NamedNode(predicate), None)
+            if isinstance(subject, ox.NamedNode) and isinstance(label, ox.Literal)
+        }
+        entities = _iris(store, nodes) - predicates | {
+            graph.value for graph in store.named_graphs() if isinstance(graph, ox.NamedNode)
+        }
+        of_predicates = {line for line in labels if line.rpartition("\t")[2] in predicates}
+        return cls(*map(_lines, (predicates, entities, labels, of_predicates)))
+
+    def starting_with(self, start: str, predicates: bool) -> Iterator[str]:
+        lines = self.predicates if predicates else self.entities
+        return (match[1] for match in re.finditer(rf"(?i)\n({re.escape(start)}.*)", lines))
+
+    def locally_named(self, start: str, predicates: bool) -> Iterator[str]:
+        lines = self.predicates if predicates else self.entities
+        for match in re.finditer(rf"(?im)[/#:]{re.escape(start)}[^/#\n]*$", lines):
+            yield lines[lines.rfind("\n", 0, match.start()) + 1 : match.end()]
+
+    def labelled(self, start: str, only_predicates: bool = False) -> Iterator[tuple[str, str]]:
+        """Literals and their IRIs: first those that begin so, then those with a word that does."""
+        start, lines = re.escape(start), self.predicate_labels if only_predicates else self.labels
+        for pattern in (rf'(?i)\n"{start}[^\t\n]*\t', rf"(?i)[ (-]{start}[^\t\n]*\t"):
+            for match in re.finditer(pattern, lines):
+                tab = match.end() - 1
+                begin, end = lines.rfind("\n", 0, tab) + 1, lines.index("\n", tab)
+                yield lines[begin:tab], lines[tab + 1 : end]
+
+
+def _iris(store: ox.Store, query: str) -> set[str]:
+    rows = store.query(query, default_graph=[ox.DefaultGraph(), *store.named_graphs()])
+    assert isinstance(rows, ox.QuerySolutions)
+    return {term.value for (term,) in rows if isinstance(term, ox.NamedNode)}
+
+
+def _lines(texts: set[str]) -> str:
+    return "\n".join(["", *sorted(texts), ""])

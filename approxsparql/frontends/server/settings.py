@@ -1,0 +1,17 @@
+"""What a server allows. The defaults are the safe ones."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    path: Path
+    host: str = "127.0.0.1"
+    port: int = 7878
+    write: bool = False
+    allow_remote: bool = False
+    origins: tuple[str, ...] = ()  # of the web pages that may use it
+    timeout: float = 30.0
+    max_request_bytes: int = 1_000_000
+    workers: int = 16
