@@ -10,6 +10,7 @@ from typing import Self
 
 from pyoxigraph import NamedNode, Variable
 
+from approxsparql.errors import TrainingError
 from approxsparql.execution import explanation, notices
 from approxsparql.execution.current_model import CurrentModel
 from approxsparql.execution.info import Info
@@ -19,7 +20,7 @@ from approxsparql.execution.profile import Profile
 from approxsparql.execution.results import Boolean, Result, Solutions, Term
 from approxsparql.execution.runner import run
 from approxsparql.execution.similar import most_similar
-from approxsparql.execution.trained_graphs import graph_to_train_on, refuse_other_graphs
+from approxsparql.execution.trained_graphs import graphs_to_train_on, refuse_other_graphs
 from approxsparql.execution.update_result import UpdateResult
 from approxsparql.execution.updates import run_update
 from approxsparql.model import archive
@@ -31,7 +32,7 @@ from approxsparql.storage import RdfFiles, Snapshot, Storage
 from approxsparql.syntax.bindings import Bindings, with_bindings
 from approxsparql.syntax.parser import parse_query, parse_update
 from approxsparql.syntax.tree import Query, Update
-from approxsparql.training.options import Options
+from approxsparql.training.options import MISSING_RATE, Options
 from approxsparql.training.survey import survey
 
 File = str | os.PathLike[str]
@@ -45,38 +46,53 @@ class Database:
         self._model = CurrentModel()
         self._labeller = WeakLabeller(self.labels)
 
-    def load(self, *files: File, graph: str | NamedNode | None = None) -> int:
-        """Add RDF files, all or nothing, and return the number of new triples.
+    def load(
+        self,
+        *files: File,
+        graph: str | NamedNode | None = None,
+        format: str | None = None,
+        lenient: bool = False,
+    ) -> int:
+        """Add RDF files or URLs, all or nothing, and return the number of new triples.
 
-        `graph` is "default" or an IRI, and overrides the graphs that the files name.
+        `graph` is "default" or an IRI, and overrides the graphs that the files name. `format`, such
+        as "nt.gz", overrides their extensions. `lenient` percent-encodes what makes an IRI invalid.
         """
-        quads = RdfFiles(files, graph)
+        quads = RdfFiles(files, graph, format, lenient)
         return self.storage.write(quads, prefixes=quads.prefixes).added
 
     def train(
         self,
         *,
-        graphs: Iterable[str | NamedNode] | str | NamedNode = "default",
+        graphs: Iterable[str | NamedNode] | str | NamedNode | None = None,
+        continued: bool = False,
         device: str = "auto",
         seed: int = 0,
         time_budget: float | None = None,
         validation: File | None = None,
-        missing_rate: float = 0.1,
+        missing_rate: float | None = None,
         progress: Callable[[str, float], None] | None = None,
     ) -> TrainingReport:
-        """Learn a model from some graphs. `progress` gets the stage and the share done."""
+        """Learn a model from some graphs. `progress` gets the stage and the share done.
+
+        If `continued`, it starts from the current model, and keeps its graphs and calibration.
+        """
         self.storage.require_writable()
-        options = Options(device, seed, time_budget, missing_rate, progress)
-        names = [graphs] if isinstance(graphs, str | NamedNode) else graphs
+        if continued and (graphs, validation, missing_rate) != (None, None, None):
+            raise TrainingError("continued training takes no graphs, validation or missing rate")
         known_true = None if validation is None else list(RdfFiles([validation]))
         with self.storage.reading() as snapshot:
-            graph = survey(snapshot, list(map(graph_to_train_on, names)))
+            if current := self._model.caught_up(snapshot) if continued else None:
+                graphs, missing_rate = current[0].report.graphs, current[0].report.missing_rate
+            rate = MISSING_RATE if missing_rate is None else missing_rate
+            options = Options(device, seed, time_budget, rate, progress)
+            graph = survey(snapshot, graphs_to_train_on(graphs))
 
         # By default torch's idle threads spin, which makes it many times slower on a busy machine.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from approxsparql.training.trainer import train  # imports torch, which querying never needs
 
-        model = train(graph, known_true, options)
+        model = train(graph, known_true, options, current)
         if self.storage.path is None:
             self._model.keep(model)
         else:

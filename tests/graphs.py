@@ -15,8 +15,8 @@ ENDLESS = "SELECT (COUNT(*) AS ?n) {{ {} }}".format(
 )
 
 
-def trained(*files, **options):
-    database = approxsparql.open()
+def trained(*files, path=None, **options):
+    database = approxsparql.open(path, write=True)
     database.load(*files)
     database.train(**options)
     return database

@@ -57,29 +57,35 @@ def test_a_new_fact_is_exact_and_is_evidence_at_once(folder, tmp_path):
     assert "before the last change" in str(reader.info())
 
 
-@pytest.mark.parametrize(
-    ("count", "notice"), [(1, "ignore 1 of the triples"), (11_000, "large change")]
-)
-def test_new_entities_bring_a_notice_until_training(folder, tmp_path, count, notice):
-    database = approxsparql.open(folder, write=True)
-    facts = [("Alice", "worksOn", f"New{number}") for number in range(count)]
-    database.load(write_facts(facts, tmp_path / "new.nt"))
-    assert scores(database, QUERY)["New0"] == 1
-    assert notice in database.query(PREFIX + QUERY).notices[0]
-
-
 def test_a_reader_takes_up_a_new_model(folder, tmp_path):
     reader, writer = approxsparql.open(folder), approxsparql.open(folder, write=True)
-    writer.load(write_facts([("Bob", "worksOn", "Proj7")], tmp_path / "new.nt"))
-    assert "Proj7" not in scores(reader, QUERY)
+    writer.load(
+        write_facts([("Bob", "leads", "Proj1"), ("Dan", "leads", "Proj3")], tmp_path / "n.nt")
+    )
+    query = "SELECT ?p { APPROX { :Bob :leads ?p } }"
+    assert list(scores(reader, query)) == ["Proj1"]
     writer.train()
-    assert "Proj7" in scores(reader, QUERY)
+    assert "Proj2" in scores(reader, query)
+
+
+def test_queries_and_writes_go_on_during_training(folder):
+    other, seen = approxsparql.open(folder, write=True), []
+
+    def meanwhile(stage, share):
+        if not seen:
+            other.update(PREFIX + "INSERT DATA { :Alice :worksOn :Proj9 }")
+            seen.append(scores(other, QUERY))
+
+    approxsparql.open(folder, write=True).train(progress=meanwhile)
+    assert seen[0]["Proj9"] == scores(other, QUERY)["Proj9"] == 1
+    assert other.info().drift.new_entities == 1
 
 
 @pytest.mark.parametrize("name", ["model.json", "entities.txt", "arrays.safetensors", "index.hnsw"])
-def test_a_damaged_model_says_how_to_recover(folder, name):
+@pytest.mark.parametrize("end", [b"", b"\xff" * 20], ids=["cut", "overwritten"])
+def test_a_damaged_model_says_how_to_recover(folder, name, end):
     (file,) = folder.rglob(name)
-    file.write_bytes(file.read_bytes()[:-20])
+    file.write_bytes(file.read_bytes()[:-20] + end)
     database = approxsparql.open(folder, write=True)
     with pytest.raises(ModelError, match=r"damaged.*approxsparql train"):
         rows(database, QUERY)

@@ -4,7 +4,7 @@ Never write one again: a version that can't open it has lost users' data.
 """
 
 import tarfile
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,14 @@ from graphs import model_of, rows
 
 import approxsparql
 from approxsparql.model import archive
+from approxsparql.model.following import Follower
 
-SCORES = {1: 0.0377621, 2: 0.0871364, 3: 0.0871364}  # as each format's own version gave it
+SCORES = {
+    1: 0.0377621,
+    2: 0.0871364,
+    3: 0.0871364,
+    4: 0.0871364,
+}  # as each format's own version gave it
 
 
 @pytest.fixture(params=range(1, archive.FORMAT + 1))
@@ -34,6 +40,16 @@ def test_it_opens_whole_and_answers(database, format):
     query = "SELECT ?c { APPROX TOP 1 { food:Pesto food:cuisine ?c } }"
     assert rows(database, query) == [("Italian", pytest.approx(SCORES[format], rel=1e-3))]
     assert len(rows(database, query.replace("TOP 1", "METHOD MPQE"))) == 3
+
+
+def test_counting_again_gives_what_it_has_stored(database):
+    model = model_of(database)
+    follower = Follower(model)
+    again, drift = follower.model_for(follower.as_trained)
+    assert not drift.share
+    for part in ("traits", "associations", "adjacency"):
+        stored, counted = (asdict(getattr(m.facts.evidence, part)) for m in (model, again))
+        np.testing.assert_equal(counted, stored)
 
 
 def test_it_has_plausibility_and_similarity(database):

@@ -6,6 +6,7 @@ from typing import Self
 
 from approxsparql.errors import ModelError
 from approxsparql.execution.current_model import CurrentModel
+from approxsparql.model.drift import Drift
 from approxsparql.model.report import TrainingReport
 from approxsparql.storage import Snapshot
 
@@ -17,22 +18,19 @@ class Info:
     named_graphs: int
     model: TrainingReport | None
     model_state: str
+    drift: Drift | None = None
 
     @classmethod
     def of(cls, path: Path | None, snapshot: Snapshot, current: CurrentModel) -> Self:
+        size = path, len(snapshot.store), sum(1 for _ in snapshot.store.named_graphs())
         try:
-            model = current.as_trained(snapshot)
+            if current.as_trained(snapshot) is None:
+                return cls(*size, None, "none yet: run `approxsparql train`")
+            model, drift = current.caught_up(snapshot)
         except ModelError as error:
-            model, state = None, str(error)
-        else:
-            if model is None:
-                state = "none yet: run `approxsparql train`"
-            elif model.report.revision == snapshot.revision:
-                state = "up to date"
-            else:
-                state = "trained before the last change to the graph"
-        graphs = sum(1 for _ in snapshot.store.named_graphs())
-        return cls(path, len(snapshot.store), graphs, model.report if model else None, state)
+            return cls(*size, None, str(error))
+        state = "trained before the last change to the graph" if str(drift) else "up to date"
+        return cls(*size, model.report, state, drift)
 
     @property
     def trained(self) -> bool:
@@ -44,5 +42,6 @@ class Info:
             f"Database    {self.path or 'in memory'}",
             f"Triples     {self.triples:,}{graphs}",
             f"Model       {self.model_state}",
+            *[f"Changes     {self.drift}"] * bool(str(self.drift or "")),
         ]
         return "\n".join([*lines, *map(str, filter(None, [self.model]))])

@@ -71,7 +71,7 @@ def about_functions(plan: Plan, functions: ModelFunctions) -> Iterator[str]:
         more = f" and {len(others):,} more" * bool(others)
         yield (
             f"approx:{iri.removeprefix(APPROX_NAMESPACE)} is unbound for {shown}{more}: "
-            "the model knows only the entities, links and categories that it was trained on"
+            "the model knows only entities of the graph, and the links and categories of training"
         )
     if PLAUSIBILITY in functions.called and functions.model.predates_plausibility:
         yield "an earlier version trained this model, so plausibility is rough: train again"
@@ -127,5 +127,6 @@ def _reason(term: Term, predicate: object, store: ox.Store, model: Model) -> str
         known = vocabulary.entity(term) is not None
         is_new = not known and (occurs(term, None, None) or occurs(None, None, term))
     if is_new:
-        return "is new since training, so nothing is guessed about it"
+        what = "is" if term is predicate else "has only predicates that are"
+        return f"{what} new since training, so nothing is guessed about it"
     return None if known else "does not occur in the graph"

@@ -1,6 +1,5 @@
 """Between RDF terms and the numbers that a search works with."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,7 +39,7 @@ class Numbering:
             return numbers
         spellings = [str(term) for term in self._others]
         ranks = np.argsort(sorted(range(len(spellings)), key=spellings.__getitem__))
-        gaps = np.array([bisect_left(entities, spelling) for spelling in spellings])
+        gaps = np.array([self.vocabulary.place_of(spelling) for spelling in spellings])
         keys = gaps - 1 + (ranks + 1) / (len(ranks) + 1)
         return np.where(
             numbers < len(entities), numbers, keys[(numbers - len(entities)).clip(min=0)]

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, overload
+from xml.parsers import expat
 
 import pyoxigraph
 from pyoxigraph import (
@@ -118,7 +119,13 @@ class Solutions(_Shown):
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, index: int) -> Row:
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Row | Self:
+        if isinstance(index, slice):
+            return replace(self, rows=self.rows[index], likely=self.likely[index])
         return Row(self._columns, self.rows[index])
 
     def serialize(self, format: str = "tsv") -> bytes:
@@ -177,7 +184,10 @@ class Triples(_Shown):
         """The graph as turtle, ntriples, rdfxml or jsonld."""
         syntax = _pick(format, GRAPH_FORMATS, "a CONSTRUCT or DESCRIBE")
         try:
-            return pyoxigraph.serialize(self.triples, format=syntax) or b""
+            content = pyoxigraph.serialize(self.triples, format=syntax) or b""
+            if format == "rdfxml" and not is_well_formed(content):
+                raise OSError("it has a control character, or a predicate that ends in no XML name")
+            return content
         except OSError as error:  # JSON-LD has no triple terms, and RDF/XML reserves some names
             raise QueryError(f"this graph can't be written as {format}: {error}") from error
 
@@ -194,6 +204,14 @@ class Triples(_Shown):
 
 
 Result: TypeAlias = Solutions | Boolean | Triples
+
+
+def is_well_formed(xml: bytes) -> bool:
+    """Oxigraph writes what XML can't hold all the same."""
+    try:
+        return bool(expat.ParserCreate(namespace_separator=" ").Parse(xml, True))
+    except expat.ExpatError:
+        return False
 
 
 def _pick(name: str, formats: dict[str, _Format], query_form: str) -> _Format:

@@ -19,7 +19,9 @@ def most_similar(entity: Term | str, top: int, snapshot: Snapshot, model: Model)
     vocabulary = model.vocabulary
     term = _meant(entity, snapshot, model) if isinstance(entity, str) else entity
     if (number := vocabulary.entity(term)) is None:
-        raise QueryError(f"the model does not know {term}: it was not in the graph at training")
+        raise QueryError(
+            f"the model does not know {term}: it is not in the graph, or has only new predicates"
+        )
     others, similarities = model.most_similar(number, top)
     values = map(ox.Literal, as_similarity(similarities).tolist())
     rows = zip(map(vocabulary.term, others.tolist()), values, strict=True)
@@ -41,6 +43,7 @@ def _meant(name: str, snapshot: Snapshot, model: Model) -> Term:
         spelling
         for spelling in vocabulary.entities
         if spelling.startswith("<") and local_name(spelling[1:-1]) == name
+        if vocabulary.entity(spelling) is not None
     ]
     if not found:
         raise QueryError(f"the model knows no entity with the IRI or label {name!r}")

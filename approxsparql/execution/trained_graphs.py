@@ -11,10 +11,15 @@ from approxsparql.planning.sites import GraphName
 from approxsparql.storage.graphs import Graph, graph_named
 from approxsparql.syntax.tree import AnyGraph, From
 
+Name = str | ox.NamedNode
 
-def graph_to_train_on(name: str | ox.NamedNode) -> Graph:
+
+def graphs_to_train_on(names: Iterable[Name] | Name | None) -> list[Graph]:
+    if names is None:
+        return [ox.DefaultGraph()]
+    listed = [names] if isinstance(names, Name) else names
     try:
-        return graph_named(name.strip("<>") if isinstance(name, str) else name)
+        return [graph_named(name.strip("<>") if isinstance(name, str) else name) for name in listed]
     except ValueError as error:
         raise TrainingError(f"a graph to train on is {error}") from error
 

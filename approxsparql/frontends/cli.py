@@ -26,7 +26,8 @@ from approxsparql.frontends.progress import showing_progress
 from approxsparql.frontends.query_file import QueryFile
 from approxsparql.frontends.server.settings import Settings
 from approxsparql.frontends.watchdog import EXIT_INTERRUPTED, ending_process_when_stopped
-from approxsparql.storage.rdf_files import STANDARD_INPUT
+from approxsparql.storage.sources import STANDARD_INPUT
+from approxsparql.training.options import MISSING_RATE
 
 EXIT_FAILED = 1
 EXIT_BROKEN_PIPE = 141  # as if ended by SIGPIPE
@@ -110,7 +111,7 @@ TimeoutOption = Annotated[
     typer.Option(metavar="SECONDS", callback=_positive, help="Stop after this time."),
 ]
 QueryArgument = Annotated[
-    str, typer.Argument(metavar="FILE", help="The query's file, or - for standard input.")
+    str, typer.Argument(metavar="FILE", help="The query's file or URL, or - for standard input.")
 ]
 
 
@@ -127,7 +128,8 @@ def _options(
 @app.command()
 def load(
     files: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="RDF files, or - for standard input.")
+        list[str],
+        typer.Argument(metavar="FILE...", help="RDF files, URLs, or - for standard input."),
     ],
     db: DbOption = None,
     graph: Annotated[
@@ -136,11 +138,20 @@ def load(
             metavar="default|IRI", help="Put everything into this graph, whatever the files say."
         ),
     ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="EXTENSION", help="Read as if the names ended so, as in nt or jsonld.gz."
+        ),
+    ] = None,
+    lenient: Annotated[
+        bool, typer.Option("--lenient", help="Percent-encode what makes an IRI invalid.")
+    ] = False,
 ) -> None:
     """Add RDF files to a database, creating it if need be."""
     folder = _folder(db)
     with approxsparql.open(folder, write=True) as database:
-        added = database.load(*files, graph=graph)
+        added = database.load(*files, graph=graph, format=format, lenient=lenient)
     show(f"Added {counted(added, 'triple')} to {folder}")
 
 
@@ -154,6 +165,10 @@ def train(
             help="A graph to learn from, in place of the default graph. May be repeated.",
         ),
     ] = None,
+    continued: Annotated[
+        bool,
+        typer.Option("--continue", help="Start from the current model, which is much quicker."),
+    ] = False,
     device: Annotated[Device, typer.Option(help="Where to train.")] = Device.AUTO,
     seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one model.")] = 0,
     time_budget: Annotated[
@@ -167,14 +182,18 @@ def train(
         ),
     ] = None,
     missing_rate: Annotated[
-        float,
-        typer.Option(metavar="SHARE", help="The share of true facts that scores suppose missing."),
-    ] = 0.1,
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help=f"The share of true facts that scores suppose missing. Default: {MISSING_RATE}.",
+        ),
+    ] = None,
 ) -> None:
     """Learn a model, for APPROX queries."""
     with _open_existing(db, write=True) as database, showing_progress() as progress:
         report = database.train(
-            graphs=graph or "default",
+            graphs=graph or None,
+            continued=continued,
             device=device.value,
             seed=seed,
             time_budget=time_budget,
@@ -197,7 +216,7 @@ def query(
     """Run a SPARQL query, with or without APPROX."""
     source, database = _open_for(file, db, data)
     with database:
-        with ending_process_when_stopped(timeout):
+        with source.named_in_errors(), ending_process_when_stopped(timeout):
             result = database.query(source.text, base_iri=source.base_iri)
         write_result(result, format)
 
@@ -205,7 +224,8 @@ def query(
 @app.command()
 def update(
     file: Annotated[
-        str, typer.Argument(metavar="FILE", help="The update's file, or - for standard input.")
+        str,
+        typer.Argument(metavar="FILE", help="The update's file or URL, or - for standard input."),
     ],
     db: DbOption = None,
     dry_run: Annotated[
@@ -215,7 +235,8 @@ def update(
 ) -> None:
     """Run a SPARQL update, with or without APPROX."""
     source = QueryFile.read(file)
-    with _open_existing(db, write=not dry_run) as database, ending_process_when_stopped(timeout):
+    database = _open_existing(db, write=not dry_run)
+    with database, source.named_in_errors(), ending_process_when_stopped(timeout):
         result = database.update(source.text, base_iri=source.base_iri, dry_run=dry_run)
     write_update(result)
 
@@ -243,10 +264,11 @@ def explain(
     analyze: Annotated[
         bool, typer.Option("--analyze", help="Run the query, and show each step's rows and time.")
     ] = False,
+    timeout: TimeoutOption = None,
 ) -> None:
     """Show the steps that a query would take."""
     source, database = _open_for(file, db, data)
-    with database, ending_process_when_stopped(timeout=None):
+    with database, source.named_in_errors(), ending_process_when_stopped(timeout):
         plan = database.explain(source.text, base_iri=source.base_iri, analyze=analyze)
     show(plan)
 
@@ -294,6 +316,10 @@ def serve(
     workers: Annotated[
         int, typer.Option(metavar="N", min=1, max=32, help="The most queries that run at once.")
     ] = Settings.workers,
+    max_memory: Annotated[
+        int | None,
+        typer.Option(metavar="MB", min=200, help="For each worker. Default: an eighth of all."),
+    ] = None,
 ) -> None:
     """Answer SPARQL over HTTP, at /sparql."""
     from approxsparql.frontends.server.main import run_server
@@ -302,7 +328,7 @@ def serve(
         raise typer.BadParameter("the cache of --data can't be changed: use --db with --write")
     approxsparql.open(path := _folder_for_workers(db, data)).close()
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
-    limits = timeout, max_request_bytes, workers
+    limits = timeout, max_request_bytes, workers, max_memory
     run_server(Settings(path, host, port, write, allow_remote, origins, *limits))
 
 
@@ -344,7 +370,9 @@ def _open_for(file: str, db: Path | None, data: list[str] | None) -> tuple[Query
         raise typer.BadParameter("the query and the data can't both come from standard input")
     source = QueryFile.read(file)
     # Asking an empty database reports a broken query before any time is spent on the data.
-    trained = bool(data) and approxsparql.open().needs_model(source.text, base_iri=source.base_iri)
+    with source.named_in_errors():
+        empty = approxsparql.open()
+        trained = bool(data) and empty.needs_model(source.text, base_iri=source.base_iri)
     return source, _open(db, data, trained)
 
 

@@ -18,7 +18,7 @@ from approxsparql.storage import RdfFiles
 from approxsparql.storage.folder import Folder
 from approxsparql.storage.locks import exclusive_lock
 from approxsparql.storage.manifest import Manifest
-from approxsparql.storage.rdf_files import STANDARD_INPUT, base_iri_of
+from approxsparql.storage.sources import STANDARD_INPUT
 
 
 def open_cached(files: Sequence[str], *, trained: bool) -> Database:
@@ -34,7 +34,7 @@ def open_cached(files: Sequence[str], *, trained: bool) -> Database:
         with exclusive_lock(
             path.with_suffix(".lock"),
             timeout=math.inf,
-            on_wait=lambda: tell("Waiting for another run that is preparing the same data"),
+            waiting="Waiting for another run that is preparing the same data",
         ):
             if not _is_ready(state := _state_of(path), trained):
                 tell(f"Preparing the data once, in {path}")
@@ -64,9 +64,10 @@ def _prepare(database: Database, files: Sequence[str], state: Manifest, trained:
 def _cache_entry(files: Sequence[str]) -> Path:
     root = os.environ.get("APPROXSPARQL_CACHE") or platformdirs.user_cache_dir("approxsparql")
     quads = RdfFiles(files)
-    content = [version("approxsparql"), *quads.fingerprints()]
+    addresses = (source.base_iri for source in quads.sources if source.is_remote)
+    content = [version("approxsparql"), *quads.fingerprints(), *addresses]
     anywhere = Path(root, "data", _digest(content))
-    here = Path(root, "data", _digest([*content, *map(base_iri_of, files)]))
+    here = Path(root, "data", _digest([*content, *(source.base_iri for source in quads.sources)]))
     for entry in (here, anywhere):
         if entry.exists():
             return entry

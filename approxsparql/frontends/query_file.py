@@ -1,28 +1,39 @@
-"""A query as it is read from a file or from standard input."""
+"""A query as it is read from a file, a URL or standard input."""
 
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-from approxsparql.errors import DataError
-from approxsparql.storage.rdf_files import STANDARD_INPUT, base_iri_of
+from approxsparql.errors import ApproxSparqlError, DataError, QueryError
+from approxsparql.storage.sources import Source
+from approxsparql.syntax.limits import MAX_BYTES, TOO_LARGE
 
 
 @dataclass(frozen=True)
 class QueryFile:
+    name: str
     text: str
     base_iri: str
 
     @classmethod
     def read(cls, name: str) -> "QueryFile":
-        piped = name == STANDARD_INPUT
-        source = "standard input" if piped else name
+        source = Source(name)
+        with source.opened() as opened:
+            if len(content := opened.stream.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise DataError(f"{source.name}: {TOO_LARGE}")
         try:
-            content = sys.stdin.buffer.read() if piped else Path(name).read_bytes()
             text = content.decode("utf-8-sig")
-        except OSError as error:
-            raise DataError(f"can't read {source}: {error.strerror}") from error
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
-            raise DataError(f"{source}, line {line}: not UTF-8: save the query as UTF-8") from error
-        return cls(text.replace("\r\n", "\n"), base_iri_of(name))
+            message = f"{source.name}, line {line}: not UTF-8: save the query as UTF-8"
+            raise DataError(message) from error
+        return cls(source.name, text.replace("\r\n", "\n"), opened.base_iri)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except QueryError as error:
+            raise ApproxSparqlError(
+                f"{self.name}{',' if error.position else ':'} {error}"
+            ) from error

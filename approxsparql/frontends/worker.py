@@ -6,10 +6,13 @@ import signal
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from math import inf
 from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Thread
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+import psutil
 
 from approxsparql.database import Database
 from approxsparql.errors import ApproxSparqlError
@@ -18,7 +21,7 @@ from approxsparql.frontends.messages import escape_what_the_locale_lacks
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
 
-_CHECK_SECONDS = 0.05
+_CHECK_SECONDS, _MEMORY_CHECK_SECONDS = 0.05, 0.25
 
 # From a fork server that has done the imports, a new worker is ready in milliseconds.
 _context: Any = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
@@ -32,9 +35,10 @@ class WorkerError(ApproxSparqlError):
 class Worker:
     """For one thread at a time. After a call that was stopped, the next starts a new process."""
 
-    def __init__(self, path: Path, write: bool) -> None:
+    def __init__(self, path: Path, write: bool, megabytes: float = inf) -> None:
+        """It ends itself if it comes to need more than `megabytes` of memory."""
         self.is_busy = False
-        self._opening = path.absolute(), write
+        self._opening = path.absolute(), write, megabytes
         self._running: tuple[multiprocessing.Process, Connection] | None = None
 
     def call(
@@ -81,6 +85,7 @@ class Worker:
             raise
 
     def _start(self) -> tuple[multiprocessing.Process, Connection]:
+        os.environ["PYTHONSAFEPATH"] = "1"  # or else it would import a random.py that lies about
         ours, theirs = _context.Pipe()
         with theirs:
             process = _context.Process(target=_work, args=(theirs, *self._opening), daemon=True)
@@ -104,9 +109,9 @@ class Call(Generic[_Answer]):
         return answer
 
 
-def _work(connection: Connection, path: Path, write: bool) -> None:
+def _work(connection: Connection, path: Path, write: bool, megabytes: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which decides
-    Thread(target=_end_with_parent, daemon=True).start()
+    Thread(target=_end_when_astray, args=(megabytes,), daemon=True).start()
     escape_what_the_locale_lacks()
     database = None
     with suppress(EOFError, ConnectionError):
@@ -124,8 +129,9 @@ def _work(connection: Connection, path: Path, write: bool) -> None:
                 connection.send((WorkerError(f"a bug in approxsparql: {error!r}"), None))
 
 
-def _end_with_parent() -> None:
-    """Or else a query would run on for days after its parent was killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _end_when_astray(megabytes: float) -> None:
+    """Or else a query could fill the memory, or run on for days after its parent was killed."""
+    parent, process = multiprocessing.parent_process(), psutil.Process()
+    while parent and parent.is_alive() and process.memory_info().rss < 1e6 * megabytes:
+        parent.join(_MEMORY_CHECK_SECONDS)
+    os._exit(1)

@@ -18,7 +18,7 @@ from approxsparql.model.ranker import Ranker
 from approxsparql.model.report import TrainingReport
 from approxsparql.model.vocabulary import Vocabulary
 
-FORMAT = 3
+FORMAT = 4
 _CARD, _ENTITIES, _ARRAYS, _INDEX = "model.json", "entities.txt", "arrays.safetensors", "index.hnsw"
 _DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
 
@@ -37,7 +37,8 @@ def save(model: Model, folder: Path) -> None:
         "report": asdict(model.report),
         "predicates": model.vocabulary.predicates,
         "plain": model.vocabulary.plain,
-        "checksums": _checksums(folder),
+        "checksums": {name: _checksum(folder / name) for name in (_ENTITIES, _INDEX, _ARRAYS)},
+        "arrays_written": (folder / _ARRAYS).stat().st_mtime_ns,
     }
     (folder / _CARD).write_text(json.dumps(card, indent=1), "ascii")
 
@@ -47,9 +48,7 @@ def load(folder: Path) -> Model:
         card = json.loads((folder / _CARD).read_bytes())
         if card["format"] > FORMAT:
             raise ModelError("the model was trained by a newer version: upgrade, or train again")
-        # hnswlib would crash the process on a damaged index.
-        if card["checksums"] != _checksums(folder):
-            raise ValueError("a checksum does not match")
+        _verify(folder, card)
         entities = (folder / _ENTITIES).read_bytes().decode().split("\n")
         arrays = upgraded(_mapped(folder / _ARRAYS), card["format"])
         given = {
@@ -99,7 +98,15 @@ def _mapped(path: Path) -> dict[str, Any]:
     }
 
 
-def _checksums(folder: Path) -> dict[str, int]:
-    return {
-        name: zlib.crc32(np.memmap(folder / name, mode="r").data) for name in (_ENTITIES, _INDEX)
-    }
+def _verify(folder: Path, card: dict[str, Any]) -> None:
+    """hnswlib would crash the process on a damaged index. The arrays are large and seldom read
+    whole, so they are trusted as long as nothing has written to their file."""
+    written = (folder / _ARRAYS).stat().st_mtime_ns
+    is_touched = card.get("arrays_written", written) != written  # formats before 4 can't tell
+    for name in (_ENTITIES, _INDEX, *[_ARRAYS] * is_touched):
+        if card["checksums"][name] != _checksum(folder / name):
+            raise ValueError(f"the checksum of {name} does not match")
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(np.memmap(path, mode="r").data)

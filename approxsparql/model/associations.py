@@ -5,9 +5,11 @@ of each popular question on all the others does neither.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.multimap import Multimap, spread
 from approxsparql.scoring.arrays import Floats, Ints
 
@@ -18,6 +20,9 @@ class Associations:
     offsets: Ints  # entity e is an answer to answered[offsets[e]:offsets[e + 1]]
     answered: Ints
     effects: Floats  # [question, question]: of answering the second on answering the first
+
+    def following(self, graph: Adjacency) -> Self:
+        return type(self)(self.popular, *answers_by_entity(graph, self.popular), self.effects)
 
     def scores(self, questions: Ints, entities: Ints) -> Floats:
         """[questions, entities]: how well each entity suits; 0 if the question is not popular."""
@@ -30,3 +35,11 @@ class Associations:
             effects = self.effects[places[:, None], reasons]
             scores[rows] = np.add.reduceat(effects, counts.cumsum() - counts, axis=1)
         return scores
+
+
+def answers_by_entity(graph: Adjacency, popular: Multimap) -> tuple[Ints, Ints]:
+    """The `offsets` and `answered` of `Associations`."""
+    questions, edges = graph.by_question.find(popular.keys[:-1])
+    width, everyone = len(popular.keys), np.arange(graph.entity_count + 1)
+    keys = np.sort(np.append(graph.targets[edges] * width + questions, everyone[1:] * width - 1))
+    return keys.searchsorted(everyone * width), keys % width

@@ -1,12 +1,12 @@
 """The probability of a fact that is not recorded."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from approxsparql.model.evidence import Clues, Evidence
-from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.scoring.network import logit
 from approxsparql.scoring.probability import sigmoid
 
@@ -19,9 +19,18 @@ class FactModel:
     evidence: Evidence
     classifier: dict[str, Floats]
     gap_estimator: dict[str, Floats]
+    # What having been trained on adds to a fact's logit. It is taken off those deleted since.
+    recall: Floats = field(default_factory=lambda: np.zeros((), np.float32))
+    deleted: Ints = field(default_factory=lambda: np.zeros((0, 3), np.int64))
 
     def probabilities(self, sources: Ints, relation: int, targets: Ints, clues: Clues) -> Floats:
         """[sources, targets], from the clues around the sources."""
+        chances = sigmoid(self.logits(sources, relation, targets, clues))
+        for cells, floors in self._floors(sources, relation, targets, clues):
+            np.maximum.at(chances, cells, floors)
+        return chances
+
+    def logits(self, sources: Ints, relation: int, targets: Ints, clues: Clues) -> Floats:
         evidence, predicate = self.evidence, relation // 2
         pairs = evidence.of_pairs(sources, relation, targets, clues).transpose(1, 2, 0)
         near, far = evidence.of_ends(sources, relation), evidence.of_ends(targets, relation ^ 1)
@@ -38,15 +47,20 @@ class FactModel:
                 subject=ends[relation % 2],
                 object=ends[1 - relation % 2],
             )
-        chances = sigmoid(logits)
-        for cells, floors in self._floors(sources, relation, targets, clues):
-            np.maximum.at(chances, cells, floors)
-        return chances
+        if len(self.deleted):
+            logits -= self.recall * self._were_deleted(sources, relation, targets)
+        return logits
 
     def gaps(self, sources: Ints, relation: int) -> Floats:
         """Roughly how many answers each of the questions (source, relation, ?) lacks."""
         features = self.evidence.of_ends(sources, relation)
         return np.asarray(np.exp(logit(self.gap_estimator, relation, source=features)))
+
+    def _were_deleted(self, sources: Ints, relation: int, targets: Ints) -> Mask:
+        subjects, _, objects = self.deleted[self.deleted[:, 1] == relation // 2].T
+        near, far = (objects, subjects) if relation % 2 else (subjects, objects)
+        width = self.evidence.adjacency.entity_count
+        return np.isin(sources[:, None] * width + targets, near * width + far)
 
     def _floors(
         self, sources: Ints, relation: int, targets: Ints, clues: Clues

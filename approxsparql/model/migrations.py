@@ -8,7 +8,7 @@ Arrays = dict[str, Any]
 
 
 def upgraded(arrays: Arrays, format: int) -> Arrays:
-    for migration in (_from_1_to_2, _from_2_to_3)[format - 1 :]:
+    for migration in (_from_1_to_2, _from_2_to_3, _from_3_to_4)[format - 1 :]:
         arrays = arrays | migration(arrays)
     return arrays
 
@@ -39,3 +39,8 @@ def _from_1_to_2(arrays: Arrays) -> Arrays:
 def _from_2_to_3(arrays: Arrays) -> Arrays:
     """There is no classifier for plausibility, which is therefore rough."""
     return {"plausibility_classifier": {}}
+
+
+def _from_3_to_4(arrays: Arrays) -> Arrays:
+    """The model's recall was not measured, so a deleted fact keeps what training gave it."""
+    return {"facts.recall": np.zeros((), np.float32), "facts.deleted": np.zeros((0, 3), np.int64)}

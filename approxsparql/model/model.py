@@ -1,12 +1,10 @@
 """Everything that training produces."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
-from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.circumstances import Circumstances
 from approxsparql.model.facts import FactModel
 from approxsparql.model.plausibility import plausibility
@@ -52,20 +50,8 @@ class Model:
 
     def most_similar(self, entity: int, count: int) -> tuple[Ints, Floats]:
         """Other entities and their similarities, best first."""
-        return self._similarity.nearest(entity, count)
-
-    def with_changes(self, added: Ints, removed: Ints) -> Self:
-        """The same model, walking a graph that has gained and lost these facts."""
-        graph = self.facts.evidence.adjacency
-        shape = graph.entity_count, graph.relation_count // 2, graph.entity_count
-        facts = graph.facts()
-        gone = np.isin(np.ravel_multi_index(facts.T, shape), np.ravel_multi_index(removed.T, shape))
-        return self.with_facts(np.concatenate([facts[~gone], added]))
-
-    def with_facts(self, facts: Ints) -> Self:
-        graph = Adjacency.of(facts, len(self.vocabulary.entities), len(self.vocabulary.predicates))
-        evidence = replace(self.facts.evidence, adjacency=graph)
-        return replace(self, facts=replace(self.facts, evidence=evidence))
+        others = np.delete(np.arange(len(self.vectors)), [entity, *self.vocabulary.deleted])
+        return self._similarity.nearest(entity, others, count)
 
     @cached_property
     def _similarity(self) -> Similarity:

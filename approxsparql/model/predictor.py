@@ -21,16 +21,17 @@ class Predictor:
 
     @classmethod
     def of(cls, entities: Floats, relations: Floats, adjacency: Adjacency) -> Self:
-        scores = np.empty(len(adjacency.targets), np.float32)
-        for first in range(0, len(scores), 500):
-            edges = slice(first, first + 500)
-            asked = ask(
-                np, entities[adjacency.sources[edges]], relations[adjacency.relations[edges]]
-            )
-            scores[edges] = np.vecdot(asked, entities[adjacency.targets[edges]])
-        keys, starts = adjacency.by_question.keys, adjacency.by_question.starts
-        levels = np.add.reduceat(scores, starts[:-2]) / np.diff(starts[:-1])
-        return cls(entities, relations, Multimap.of(keys[:-1]), np.append(levels, 0).astype("f"))
+        questions = adjacency.by_question.keys[:-1]
+        levels = _levels(entities, relations, adjacency, questions)
+        return cls(entities, relations, Multimap.of(questions), np.append(levels, np.float32(0)))
+
+    def following(self, graph: Adjacency, entities: Floats, changed: Ints) -> Self:
+        """For a graph in which only the `changed` entities have other edges or vectors."""
+        questions = graph.by_question.keys[:-1]
+        levels = np.append(self.level(questions), np.float32(0))
+        stale = np.flatnonzero(np.isin(questions // graph.relation_count, changed))
+        levels[stale] = _levels(entities, self.relations, graph, questions[stale])
+        return type(self)(entities, self.relations, Multimap.of(questions), levels)
 
     def level(self, questions: Ints) -> Floats:
         positions, known = self.questions.spans(questions)
@@ -43,3 +44,13 @@ class Predictor:
         backwards = ask_back(np, vectors, self.relations[relation ^ 1])
         asked = np.concatenate([forwards, backwards, vectors])
         return (self.entities[targets] @ asked.T).T.reshape(3, len(sources), len(targets))
+
+
+def _levels(entities: Floats, relations: Floats, graph: Adjacency, questions: Ints) -> Floats:
+    owners, all_edges = graph.by_question.find(questions)
+    scores = np.empty(len(all_edges), np.float32)
+    for first in range(0, len(scores), 500):
+        edges = all_edges[batch := slice(first, first + 500)]
+        asked = ask(np, entities[graph.sources[edges]], relations[graph.relations[edges]])
+        scores[batch] = np.vecdot(asked, entities[graph.targets[edges]])
+    return (np.bincount(owners, scores) / np.bincount(owners)).astype(np.float32)

@@ -1,5 +1,7 @@
 """The entities nearest to a query vector."""
 
+import errno
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -19,6 +21,7 @@ class Ranker:
     """An HNSW index (Malkov and Yashunin, 2018) of unit vectors."""
 
     index: hnswlib.Index
+    unindexed: Floats | None = None  # of the entities after the index's, which are scanned
 
     def __post_init__(self) -> None:
         self.index.set_ef(SEARCH_BREADTH)
@@ -38,11 +41,22 @@ class Ranker:
 
     def save(self, path: Path) -> None:
         self.index.save_index(str(path))
+        if path.stat().st_size != self.index.index_file_size():  # hnswlib ignores a failed write
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def nearest(self, vector: Floats, count: int) -> Ints:
-        count = min(count, self.index.element_count)
-        try:
-            entities, _ = self.index.knn_query(vector, count, num_threads=1)
-        except RuntimeError:  # fewer than that are reachable, as among many equal vectors
-            return self.nearest(vector, count // 2) if count > 1 else np.empty(0, np.int64)
-        return np.asarray(entities[0], np.int64)
+        entities, distances = self._looked_up(vector, min(count, self.index.element_count))
+        if self.unindexed is None:
+            return entities
+        entities = np.append(entities, self.index.element_count + np.arange(len(self.unindexed)))
+        distances = np.append(distances, 1 - self.unindexed @ vector)
+        return entities[distances.argsort(kind="stable")[:count]]
+
+    def _looked_up(self, vector: Floats, count: int) -> tuple[Ints, Floats]:
+        while count:
+            try:
+                entities, distances = self.index.knn_query(vector, count, num_threads=1)
+                return np.asarray(entities[0], np.int64), distances[0]
+            except RuntimeError:  # fewer than that are reachable, as among many equal vectors
+                count //= 2
+        return np.empty(0, np.int64), np.empty(0)

@@ -29,6 +29,7 @@ class TrainingReport:
     remarks: list[str]
     # Those that were read: bare IRIs, or "default". Before format 3 there was no choice.
     graphs: list[str] = field(default_factory=lambda: [DEFAULT_GRAPH])
+    changed_share: float = 0.0  # of the graph, between the last full training and this one
 
     @property
     def rough(self) -> bool:
@@ -45,6 +46,7 @@ class TrainingReport:
             else f"calibrated on {self.held_out:,} held-out facts, "
             f"supposing that {self.missing_rate:.0%} of the true facts are missing"
         )
+        continued = f", continued over changes of {self.changed_share:.1%} in all"
         rows = {
             "Graphs": "" if self.graphs == [DEFAULT_GRAPH] else ", ".join(self.graphs),
             "Entities": f"{self.entities:,}",
@@ -52,7 +54,8 @@ class TrainingReport:
             "Categories": _listing(self.categories),
             "Left out": _listing(self.plain_values, "plain values, which match only exactly"),
             "Scores": scores,
-            "Training": f"{self.seconds:.1f} s on {self.device}, seed {self.seed}",
+            "Training": f"{self.seconds:.1f} s on {self.device}, seed {self.seed}"
+            + continued * bool(self.changed_share),
         }
         return "\n".join(f"{name:<11} {text}" for name, text in rows.items() if text)
 

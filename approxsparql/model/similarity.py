@@ -31,8 +31,7 @@ class Similarity:
             )
         return np.where(first == second, 1, found.clip(-1, 1))
 
-    def nearest(self, entity: int, count: int) -> tuple[Ints, Floats]:
-        others = np.delete(np.arange(len(self.encoder_vectors)), entity)
+    def nearest(self, entity: int, others: Ints, count: int) -> tuple[Ints, Floats]:
         similarities = self.of(np.full(len(others), entity), others)
         best = np.argsort(-similarities, kind="stable")[:count]
         return others[best], similarities[best]

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 from urllib.parse import unquote
 
 import numpy as np
@@ -20,31 +21,40 @@ class Vocabulary:
     entities: list[str]
     predicates: list[str]
     plain: list[str]  # predicates with plain values, which are never guessed
+    # Since training. New entities are the last ones, and deleted ones keep their place.
+    new: dict[str, int] = field(default_factory=dict)
+    deleted: frozenset[int] = frozenset()
 
     def entity(self, term: object) -> int | None:
-        return _position(self.entities, str(term))
+        place = self.place_of(spelling := str(term))
+        number = place if self.entities[place : place + 1] == [spelling] else self.new.get(spelling)
+        return None if number in self.deleted else number
+
+    def place_of(self, spelling: str) -> int:
+        """Where it would be sorted in among the trained entities."""
+        return bisect_left(self.entities, spelling, hi=len(self.entities) - len(self.new))
+
+    def with_entities(self, spellings: Iterable[str]) -> Self:
+        unknown = sorted(spelling for spelling in spellings if self.entity(spelling) is None)
+        new = {spelling: number for number, spelling in enumerate(unknown, len(self.entities))}
+        return replace(self, entities=self.entities + unknown, new=self.new | new) if new else self
 
     def predicate(self, term: object) -> int | None:
-        return _position(self.predicates, str(term))
+        place = bisect_left(self.predicates, spelling := str(term))
+        return place if self.predicates[place : place + 1] == [spelling] else None
 
     def term(self, entity: int) -> Node:
         return parse_term(self.entities[entity])
 
-    def facts(self, quads: Iterable[ox.Quad]) -> tuple[Ints, int]:
-        """The links among these quads as numbers, and how many more have unknown terms."""
-        facts, unknown = [], 0
-        for subject, predicate, value, _ in quads:
-            fact = self.entity(subject), self.predicate(predicate), self.entity(value)
-            if None not in fact:
-                facts.append(fact)
-            elif not isinstance(value, ox.Literal) or _position(self.plain, str(predicate)) is None:
-                unknown += 1
-        return np.array(facts, np.int64).reshape(-1, 3), unknown
+    def facts(self, quads: Iterable[ox.Quad]) -> Ints:
+        """The links among these quads, as numbers."""
+        facts = ((self.entity(s), self.predicate(p), self.entity(o)) for s, p, o, _ in quads)
+        return np.array([fact for fact in facts if None not in fact], np.int64).reshape(-1, 3)
 
     @property
     def literal_count(self) -> int:
         """Literals come first, because a quotation mark sorts before `<` and `_`."""
-        return bisect_left(self.entities, "<")
+        return self.place_of("<")
 
 
 def parse_term(spelling: str) -> Node:
@@ -53,11 +63,6 @@ def parse_term(spelling: str) -> Node:
     if spelling.startswith("_"):
         return ox.BlankNode(spelling[2:])
     return next(ox.parse(f"_:s <urn:p> {spelling} .", ox.RdfFormat.N_TRIPLES)).object
-
-
-def _position(spellings: list[str], spelling: str) -> int | None:
-    position = bisect_left(spellings, spelling)
-    return position if spellings[position : position + 1] == [spelling] else None
 
 
 def local_name(iri: str) -> str:

@@ -74,7 +74,8 @@ class Folder:
         """Be the only writer, creating the database if need be. A failure undoes the creation."""
         self.manifest()  # refuses a foreign folder before the lock file is put into it
         new_folders = [path for path in (self.path, *self.path.parents) if not path.exists()]
-        with exclusive_lock(self.path / _WRITER_LOCK, lock_timeout):
+        waiting = f"Waiting up to {lock_timeout:g} s for another write to {self.path} to finish"
+        with exclusive_lock(self.path / _WRITER_LOCK, lock_timeout, waiting):
             existing = self.manifest()
             try:
                 if existing is None:

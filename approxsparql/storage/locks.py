@@ -1,8 +1,9 @@
 """File locks. The system drops them with their process, so none is ever left stale."""
 
+import logging
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -28,11 +29,12 @@ def try_lock(file: BinaryIO, *, shared: bool = False) -> bool:
 
 
 @contextmanager
-def exclusive_lock(
-    path: Path, timeout: float, on_wait: Callable[[], None] | None = None
-) -> Iterator[None]:
-    """Hold the lock file, creating it and its folder. Its holder may delete both."""
-    deadline = time.monotonic() + timeout
+def exclusive_lock(path: Path, timeout: float, waiting: str | None = None) -> Iterator[None]:
+    """Hold the lock file, creating it and its folder. Its holder may delete both.
+
+    `waiting` is logged after a second, which by default puts it on standard error.
+    """
+    start = time.monotonic()
     while True:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file:
@@ -40,12 +42,12 @@ def exclusive_lock(
             if try_lock(file) and os.fstat(file.fileno()).st_nlink:
                 yield
                 return
-        if time.monotonic() >= deadline:
+        if (waited := time.monotonic() - start) >= timeout:
             raise StorageError(
                 f"{path.parent} is still being written after {timeout:g} s: "
                 "try again when the other command has finished"
             )
-        if on_wait:
-            on_wait()
-            on_wait = None
+        if waiting and waited > 1:
+            logging.getLogger("approxsparql").warning("%s", waiting)
+            waiting = None
         time.sleep(_POLL_SECONDS)

@@ -1,34 +1,24 @@
 """RDF files, as people save them, to quads and prefixes."""
 
-import bz2
 import codecs
-import gzip
 import hashlib
-import lzma
 import os
-import sys
-import zlib
+import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
-from pyoxigraph import (
-    BlankNode,
-    NamedNode,
-    Quad,
-    QuadParser,
-    RdfFormat,
-    Triple,
-    parse,
-)
+from pyoxigraph import BlankNode, NamedNode, Quad, QuadParser, RdfFormat, Triple, parse
 
 from approxsparql.errors import DataError
 from approxsparql.storage.graphs import Graph, graph_named, moved
-
-STANDARD_INPUT = "-"
+from approxsparql.storage.repairs import repaired
+from approxsparql.storage.screening import screen
+from approxsparql.storage.sources import DECOMPRESSORS, Source
 
 _FORMATS = {
     ".ttl": RdfFormat.TURTLE,
@@ -41,128 +31,135 @@ _FORMATS = {
     ".xml": RdfFormat.RDF_XML,
     ".jsonld": RdfFormat.JSON_LD,
     ".json": RdfFormat.JSON_LD,
+    # As `query --format` calls them
+    ".turtle": RdfFormat.TURTLE,
+    ".ntriples": RdfFormat.N_TRIPLES,
+    ".nquads": RdfFormat.N_QUADS,
+    ".rdfxml": RdfFormat.RDF_XML,
 }
-_DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
+_ACCEPT = ", ".join([*dict.fromkeys(f.media_type for f in _FORMATS.values()), "*/*;q=0.1"])
+_XML = re.compile(rb"\s*<(\?xml|!|[\w:]+\s)")
+_HINTS = {
+    **dict.fromkeys(("Invalid IRI", "percent encoding"), "`load --lenient` repairs such IRIs"),
+    "remote contexts": "nothing is fetched, so put the @context into the file",
+    "XML namespaces are required": "OWL/XML and HTML are not RDF, so save it as RDF/XML or Turtle",
 }
 _CHUNK_BYTES = 1 << 20
 _SPOOL_BYTES = 64 << 20
 
 
 class RdfFiles:
-    """The quads of some files, parsed as they are iterated. `-` is standard input.
+    """The quads of some files or URLs, parsed as they are iterated. `-` is standard input.
 
     `graph` puts every quad into one graph: "default", or the IRI of a named one.
+    `format`, such as "ttl.gz", stands in for the extensions. `lenient` repairs invalid IRIs.
     `prefixes` gains a file's prefixes when its last quad has been read.
     """
 
     def __init__(
-        self, files: Iterable[str | os.PathLike[str]], graph: str | NamedNode | None = None
+        self,
+        files: Iterable[str | os.PathLike[str]],
+        graph: str | NamedNode | None = None,
+        format: str | None = None,
+        lenient: bool = False,
     ) -> None:
         self.prefixes: dict[str, str] = {}
-        self._graph = _target_graph(graph)
+        self._graph, self._lenient = _target_graph(graph), lenient
         # A mistake in the last file's name shows before the first file is parsed.
-        self._sources = [_Source(os.fspath(file)) for file in files]
+        self.sources = [Source(file, format) for file in files]
+        for source in self.sources:
+            is_named = format is not None or not (source.is_piped or source.is_remote)
+            if is_named and source.extension not in _FORMATS:
+                raise _unknown_format(source, format)
 
     def __iter__(self) -> Iterator[Quad]:
-        for source in self._sources:
-            with source.parsing() as (parser, digest):
-                yield from _restated(parser, digest, self._graph)
-                self.prefixes.update(parser.prefixes)
+        for source in self.sources:
+            with _document(source, self._lenient) as document:
+                yield from _restated(document.quads(self.prefixes), document.digest, self._graph)
 
     def fingerprints(self) -> list[str]:
-        """For each file, its format and the digest of its bytes. Not for standard input."""
-        return [source.fingerprint() for source in self._sources]
+        """For each file, its format and the digest of its text. Not for standard input."""
+        found = []
+        for source in self.sources:
+            with _document(source, self._lenient) as document:
+                found.append(f"{document.format.name} {document.digest}")
+        return found
 
 
-def base_iri_of(name: str) -> str:
-    """What a file's relative IRIs are relative to."""
-    if name == STANDARD_INPUT:
-        return Path.cwd().as_uri().removesuffix("/") + "/"
-    return Path(name).resolve().as_uri()
+@dataclass(frozen=True)
+class _Document:
+    name: str
+    text: IO[bytes]
+    digest: str
+    format: RdfFormat
+    base_iri: str
+    lenient: bool
+
+    def quads(self, prefixes: dict[str, str]) -> Iterator[Quad]:
+        try:
+            parser = self._parser(self.text)
+            yield from self._checked(parser)
+        except (SyntaxError, ValueError) as error:
+            raise DataError(self._describe(error)) from error
+        for prefix, namespace in parser.prefixes.items():
+            with suppress(ValueError):  # a lenient parser lets any text be a namespace
+                prefixes[prefix] = NamedNode(namespace).value
+
+    def _parser(self, text: Any) -> QuadParser:
+        return parse(text, self.format, base_iri=self.base_iri, lenient=self.lenient)
+
+    def _checked(self, quads: Iterator[Quad]) -> Iterator[Quad]:
+        return map(repaired, quads) if self.lenient else quads
+
+    def _describe(self, error: SyntaxError | ValueError) -> str:
+        if isinstance(error, SyntaxError) and error.lineno is not None:
+            place = f"line {error.lineno}, column {error.offset}"
+            reason = error.msg.partition(": ")[2]  # after Oxigraph's own wording of the position
+        else:
+            place, reason = f"line {self._failing_line()}", getattr(error, "msg", str(error))
+        hints = (hint for cause, hint in _HINTS.items() if cause in reason)
+        return "; ".join([f"{self.name}, {place}: {reason}", *islice(hints, 1)])
+
+    def _failing_line(self) -> int:
+        """Not every parser knows positions, so see how many lines it takes to fail."""
+        self.text.seek(0)
+        lines = _LineByLine(self.text)
+        with suppress(SyntaxError, ValueError):
+            deque(self._checked(self._parser(lines)), maxlen=0)
+        return lines.current
 
 
-class _Source:
-    def __init__(self, name: str) -> None:
-        self._path = None if name == STANDARD_INPUT else Path(name)
-        self._decompressor = None
-        if self._path is None:
-            self._name = "standard input"
-            self._format = RdfFormat.TRIG  # of which Turtle and N-Triples are subsets
-            self._base_iri = base_iri_of(name)
-            return
-
-        self._name = name
-        with self._reporting_errors():
-            self._path.stat()
-        if self._path.is_dir():
-            raise DataError(f"{name} is a folder: name the RDF files in it")
-        stem, extension = self._path.stem, self._path.suffix.lower()
-        if extension in _DECOMPRESSORS:
-            self._decompressor = _DECOMPRESSORS[extension]
-            extension = Path(stem).suffix.lower()
-        if extension not in _FORMATS:
-            raise DataError(
-                f"{name}: can't tell the format from the name. Expected one of "
-                f"{' '.join(_FORMATS)}, with or without one of {' '.join(_DECOMPRESSORS)}"
-            )
-        self._format = _FORMATS[extension]
-        self._base_iri = base_iri_of(name)
-
-    def fingerprint(self) -> str:
-        with self._reporting_errors(), Path(self._name).open("rb") as file:
-            return f"{self._format.name} {hashlib.file_digest(file, 'sha256').hexdigest()}"
-
-    @contextmanager
-    def parsing(self) -> Iterator[tuple[QuadParser, str]]:
-        """A parser, and the digest of its text. Blank nodes need that first, hence the copy."""
-        with self._reporting_errors(), SpooledTemporaryFile(_SPOOL_BYTES) as text:
-            digest = self._copy_plain_text(text)
-            try:
-                yield self._parse(text), digest
-            except SyntaxError as error:
-                raise DataError(self._describe(error, text)) from error
-
-    def _copy_plain_text(self, copy: IO[bytes]) -> str:
-        digest = hashlib.sha256()
-        with self._open() as stream:
-            chunk = stream.read(_CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
+@contextmanager
+def _document(source: Source, lenient: bool) -> Iterator[_Document]:
+    """Blank nodes are named after the digest of the whole text, hence the copy."""
+    digest = hashlib.sha256()
+    with source.reporting_errors(), SpooledTemporaryFile(_SPOOL_BYTES) as text:
+        with source.opened(_ACCEPT) as opened:
+            start = chunk = opened.stream.read(_CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
+            format = _format_of(source, opened.media_type, start)
             while chunk:
                 digest.update(chunk)
-                copy.write(chunk)
-                chunk = stream.read(_CHUNK_BYTES)
-        copy.seek(0)
-        return digest.hexdigest()
+                text.write(chunk)
+                chunk = opened.stream.read(_CHUNK_BYTES)
+        screen(text, format)
+        yield _Document(source.name, text, digest.hexdigest(), format, opened.base_iri, lenient)
 
-    def _open(self) -> AbstractContextManager[IO[bytes]]:
-        if self._path is None:
-            return nullcontext(sys.stdin.buffer)
-        return (self._decompressor or open)(self._path, "rb")
 
-    def _parse(self, text: Any) -> QuadParser:
-        return parse(text, self._format, base_iri=self._base_iri)
+def _format_of(source: Source, media_type: str | None, start: bytes) -> RdfFormat:
+    if source.extension == ".owl" or (source.is_piped and not source.extension):
+        # Ontology editors save every syntax as .owl. Turtle and N-Triples are subsets of TriG.
+        return RdfFormat.RDF_XML if _XML.match(start) else RdfFormat.TRIG
+    if format := _FORMATS.get(source.extension) or RdfFormat.from_media_type(media_type or ""):
+        return format
+    raise _unknown_format(source)
 
-    def _describe(self, error: SyntaxError, text: IO[bytes]) -> str:
-        if error.lineno is not None:
-            reason = error.msg.partition(": ")[2]  # after Oxigraph's own wording of the position
-            return f"{self._name}, line {error.lineno}, column {error.offset}: {reason}"
-        # The RDF/XML parser knows no positions, so see how many lines it takes to fail.
-        text.seek(0)
-        lines = _LineByLine(text)
-        with suppress(SyntaxError):
-            deque(self._parse(lines), maxlen=0)
-        return f"{self._name}, line {lines.current}: {error.msg}"
 
-    @contextmanager
-    def _reporting_errors(self) -> Iterator[None]:
-        try:
-            yield
-        # Oxigraph raises MemoryError for a single term of more than 16 MB.
-        except (OSError, EOFError, MemoryError, lzma.LZMAError, zlib.error) as error:
-            reason = getattr(error, "strerror", None) or str(error)
-            raise DataError(f"can't read {self._name}: {reason}") from error
+def _unknown_format(source: Source, given: str | None = None) -> DataError:
+    problem = "can't tell the format from the name" if given is None else f"{given!r} is no format"
+    return DataError(
+        f"{source.name}: {problem}. Expected one of {' '.join(list(_FORMATS)[:10])}, with or "
+        f"without one of {' '.join(DECOMPRESSORS)}; `load --format` names it"
+    )
 
 
 class _LineByLine:

@@ -116,11 +116,10 @@ class _Binder:
                 raise QueryError(f"{variable} can't be given a value: the query computes it")
 
 
-def _own_variables(element: Element) -> Iterator[Variable]:
+def _own_variables(node: tree.Node) -> Iterator[Variable]:
     """Not those of inner groups, which see to their own."""
-    for child in children(element):
-        if not isinstance(child, Group | Query):
-            yield from mentioned(child)
+    for child in () if isinstance(node, Group | Query) else children(node):
+        yield from [child] if isinstance(child, Variable) else _own_variables(child)
 
 
 def _table(variable: Variable, value: Value) -> Element:

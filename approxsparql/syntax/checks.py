@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from pyoxigraph import BlankNode, Variable
 
 from approxsparql.syntax.diagnostics import Mistake
-from approxsparql.syntax.limits import check_chain
 from approxsparql.syntax.scope import (
     children,
     definitions,
@@ -43,7 +42,6 @@ def check_query(query: Query) -> None:
     for node in walk(query):
         if isinstance(node, Atom):
             continue
-        check_chain(node)
         match node:
             case Query():
                 _check_projections(node)

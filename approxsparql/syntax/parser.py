@@ -7,19 +7,14 @@ from lark import UnexpectedCharacters, UnexpectedToken
 
 from approxsparql.syntax.builder.rules import query_names
 from approxsparql.syntax.checks import check_query
-from approxsparql.syntax.diagnostics import Mistake, position_at, position_of, unexpected
-from approxsparql.syntax.limits import MAX_NESTING
+from approxsparql.syntax.diagnostics import Mistake, position_at, unexpected
+from approxsparql.syntax.limits import MAX_BYTES, TOO_LARGE, TokenCount, check_chains
 from approxsparql.syntax.loader import Unit, shared_parser
 from approxsparql.syntax.names import Names
 from approxsparql.syntax.tree import Query, Update
 from approxsparql.syntax.update_checks import check_update
 
 _Tree = TypeVar("_Tree", Query, Update)
-
-_NESTING = {
-    **dict.fromkeys(("(", "[", "{", "<<", "<<(", "{|"), 1),
-    **dict.fromkeys((")", "]", "}", ">>", ")>>", "|}"), -1),
-}
 
 
 def parse_query(
@@ -48,18 +43,20 @@ def _checked_tree(
 ) -> _Tree:
     text = text.removeprefix("\N{BYTE ORDER MARK}")
     try:
-        _check_encoding(text)
+        _check_bytes(text)
         tree: _Tree = _parse(unit, text, _initial_names(unit, text, base_iri, prefixes))
+        check_chains(tree)
         check(tree)
     except Mistake as mistake:
         raise mistake.shown_in(text) from None
     return tree
 
 
-def _check_encoding(text: str) -> None:
+def _check_bytes(text: str) -> None:
     """Bytes that aren't UTF-8 reach Python from a command line as lone surrogates."""
     try:
-        text.encode()
+        if len(text) > MAX_BYTES or len(text.encode()) > MAX_BYTES:
+            raise Mistake(TOO_LARGE, None)
     except UnicodeEncodeError as error:
         raise Mistake("this is not valid Unicode", position_at(text, error.start)) from None
 
@@ -78,12 +75,9 @@ def _parse(unit: Unit, text: str, names: Names) -> Any:
     parser = grammar.parse_interactive(text)
     outer_names = query_names.set(names)
     try:
-        depth = 0
+        count = TokenCount()
         for token in parser.iter_parse():
-            depth += _NESTING.get(token.value, 0)
-            if depth > MAX_NESTING:
-                reason = f"brackets may be nested at most {MAX_NESTING} deep"
-                raise Mistake(reason, position_of(token))
+            count.add(token)
         return parser.feed_eof()  # type: ignore[no-untyped-call]
     except (UnexpectedCharacters, UnexpectedToken) as error:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"

@@ -28,31 +28,27 @@ FREE_LEAF_CHANCE = 0.05  # queries have variables that no anchor leads to, so qu
 
 
 class EncoderTrainer:
-    def __init__(self, teacher: PredictorTrainer, recipe: Recipe, rng: Generator) -> None:
-        """Entities start as the main directions of the teacher's vectors."""
-        start, relation_count = teacher.entities.vectors, len(teacher.relations.vectors)
-        self.teacher = teacher
-        self.rng, self.tensor = rng, partial(torch.as_tensor, device=start.device)
-        width, self.batch = recipe.encoder_width, recipe.encoder_batch
-        directions = unit(start) - unit(start).mean(dim=0)
-        axes = torch.linalg.eigh(directions.T @ directions).eigenvectors[:, -width:]
-        self.entities = EmbeddingTable(
-            unit(directions @ axes + self._drawn(len(start), width) / 1e3)
-        )
-        # Half of the bases start by passing a vector on as it is, and half by mixing it.
-        identity = self.tensor(np.eye(width, dtype=np.float32))
-        shared = {
-            "types": self._drawn(relation_count, width) / 100,
-            "send": torch.cat([identity, self._drawn(width, width) / width**0.5], dim=1),
-            "receive": torch.cat([identity, self._drawn(width, width) / width**0.5]),
-            "self": identity / 2,
-            "bias": torch.zeros_like(identity[0]),
-        }
-        gates = self._drawn(relation_count, 2 * width) / 10 + 0.3
-        self.weights = {**shared, "gates": gates}
+    def __init__(
+        self,
+        teacher: PredictorTrainer,
+        recipe: Recipe,
+        rng: Generator,
+        start: tuple[Floats, dict[str, Floats]] | None = None,
+    ) -> None:
+        """`start` is an earlier `result`."""
+        self.teacher, self.rng, self.batch = teacher, rng, recipe.encoder_batch
+        self.tensor = partial(torch.as_tensor, device=teacher.entities.vectors.device)
+        if start:
+            vectors = self.tensor(start[0].copy())
+            self.weights = {name: self.tensor(w.copy()) for name, w in start[1].items()}
+        else:
+            vectors = self._first_vectors(recipe.encoder_width)
+            self.weights = self._first_weights(recipe.encoder_width)
+        self.entities = EmbeddingTable(vectors)
+        shared = Adam(weights for name, weights in self.weights.items() if name != "gates")
         # A relation's gates get a gradient only now and then, so they take longer steps.
         self.rates: dict[EmbeddingTable | Adam, float]
-        self.rates = {self.entities: 0.03, Adam(shared.values()): 0.002, Adam([gates]): 0.04}
+        self.rates = {self.entities: 0.03, shared: 0.002, Adam([self.weights["gates"]]): 0.04}
 
     def fit(self, graph: Adjacency, steps: int, pace: float = 1.0) -> Iterator[float]:
         """Yield each step's share of the work."""
@@ -68,6 +64,26 @@ class EncoderTrainer:
         """The entities' unit vectors, and the R-GCN's weights."""
         weights = {name: w.detach().cpu().numpy().copy() for name, w in self.weights.items()}
         return unit(self.entities.vectors).cpu().numpy(), weights
+
+    def _first_vectors(self, width: int) -> Tensor:
+        """The main directions of the teacher's."""
+        taught = unit(self.teacher.entities.vectors)
+        directions = taught - taught.mean(dim=0)
+        axes = torch.linalg.eigh(directions.T @ directions).eigenvectors[:, -width:]
+        return unit(directions @ axes + self._drawn(len(taught), width) / 1e3)
+
+    def _first_weights(self, width: int) -> dict[str, Tensor]:
+        """Half of the bases pass a vector on as it is, and half mix it."""
+        relation_count = len(self.teacher.relations.vectors)
+        identity = self.tensor(np.eye(width, dtype=np.float32))
+        return {
+            "types": self._drawn(relation_count, width) / 100,
+            "send": torch.cat([identity, self._drawn(width, width) / width**0.5], dim=1),
+            "receive": torch.cat([identity, self._drawn(width, width) / width**0.5]),
+            "self": identity / 2,
+            "bias": torch.zeros_like(identity[0]),
+            "gates": self._drawn(relation_count, 2 * width) / 10 + 0.3,
+        }
 
     def _backward(self, questions: Questions, correction: Tensor) -> None:
         tensor = self.tensor

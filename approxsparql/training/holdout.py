@@ -108,7 +108,7 @@ def set_aside(
     """The holdout, which is empty on a graph too small to calibrate on, and notices about it."""
     facts, missing_rate, notices = survey.facts, options.missing_rate, []
     if validation is not None:
-        given = set(map(tuple, survey.vocabulary.facts(validation)[0].tolist()))
+        given = set(map(tuple, survey.vocabulary.facts(validation).tolist()))
         usable = sorted(given.difference(map(tuple, facts.tolist())))
         if not usable:
             raise TrainingError(

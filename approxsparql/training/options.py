@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from approxsparql.errors import TrainingError
 
+MISSING_RATE = 0.1
+
 
 @dataclass(frozen=True)
 class Options:

@@ -1,6 +1,6 @@
 """Train the ComplEx predictor: a softmax over shared negatives, with the N3 penalty."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -11,29 +11,35 @@ from numpy.random import Generator
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.multimap import places_in_runs, spread
 from approxsparql.model.predictor import Predictor
-from approxsparql.scoring.arrays import Ints
+from approxsparql.scoring.arrays import Floats, Ints
 from approxsparql.scoring.predictor import ask
 from approxsparql.training.negatives import RANDOM_NEGATIVES, sampling_correction
 from approxsparql.training.optimizers import EmbeddingTable
-from approxsparql.training.recipe import PredictorRecipe
+from approxsparql.training.recipe import CONTINUED, PredictorRecipe
 
 ANSWERS_PER_QUESTION = 8  # answers that share one softmax; more would make the steps lumpy
 CHECKED_FACTS = 1_000
 PATIENCE = 4  # epochs
+CONTINUED_RATE = 0.15  # of the first rate
 
 
 class PredictorTrainer:
     def __init__(
-        self, graph: Adjacency, recipe: PredictorRecipe, rng: Generator, device: torch.device
+        self,
+        graph: Adjacency,
+        recipe: PredictorRecipe,
+        rng: Generator,
+        device: torch.device,
+        start: Sequence[Floats] = (),
     ) -> None:
+        """`start` has the vectors of entities and of relations."""
         self.recipe, self.rng, self.epochs = recipe, rng, 0
         self.tensor = partial(torch.as_tensor, device=device)
-        self.entities, self.relations = (
-            EmbeddingTable(
-                self.tensor(1e-3 * rng.standard_normal((count, recipe.width), np.float32))
-            )
+        start = start or [
+            1e-3 * rng.standard_normal((count, recipe.width), np.float32)
             for count in (graph.entity_count, graph.relation_count)
-        )
+        ]
+        self.entities, self.relations = (EmbeddingTable(self.tensor(v.copy())) for v in start)
         self._warm = self.entities, self.relations
 
     def fit(self, graph: Adjacency, held: Ints) -> Iterator[float]:
@@ -48,16 +54,23 @@ class PredictorTrainer:
             if quality > best * 1.002:
                 best, best_epoch = quality, self.epochs
         self._warm = self.entities.copy(), self.relations.copy()
-        yield from (share * self.epochs / 2 / most_epochs for share in self._cool(graph))
+        cooling = self._cool(graph, max(1, self.epochs // 2), rate)
+        yield from (share * self.epochs / 2 / most_epochs for share in cooling)
 
     def refit(self, graph: Adjacency) -> Iterator[float]:
         """Redo the cooling on a fuller graph. Training on would inflate the calibrated scores."""
         self.entities, self.relations = self._warm
-        return self._cool(graph)
+        return self._cool(graph, max(1, self.epochs // 2), self.recipe.rate)
 
-    def _cool(self, graph: Adjacency) -> Iterator[float]:
-        epochs = max(1, self.epochs // 2)
-        for rates in pairwise(np.linspace(self.recipe.rate, 0, epochs + 1).tolist()):
+    def go_on(self, graph: Adjacency) -> Iterator[float]:
+        """From trained vectors. Adagrad's sums are not stored, so one pass only gathers them."""
+        epochs = max(1, round(CONTINUED * self.recipe.most_epochs))
+        yield from (share / (epochs + 1) for share in self._epoch(graph, (0, 0)))
+        cooling = self._cool(graph, epochs, CONTINUED_RATE * self.recipe.rate)
+        yield from (share * epochs / (epochs + 1) for share in cooling)
+
+    def _cool(self, graph: Adjacency, epochs: int, rate: float) -> Iterator[float]:
+        for rates in pairwise(np.linspace(rate, 0, epochs + 1).tolist()):
             yield from (share / epochs for share in self._epoch(graph, rates))
 
     def asked(self, sources: Ints, relations: Ints) -> torch.Tensor:

@@ -23,6 +23,7 @@ SECONDS_BY_FACTS = {
 # Shares of the time.
 PREDICTOR, ENCODER, RULES, EXAMPLES = 0.32, 0.24, 0.03, 0.15
 CLASSIFIER, ROWS, REFIT, PLAUSIBILITY = 0.07, 0.04, 0.12, 0.03
+CONTINUED = 0.1  # continued training takes about this share of the steps
 ENOUGH_EXAMPLES, MOST_ROUNDS = 14_000, 6  # a classifier fitted on a few facts is too sure of itself
 MOST_QUESTIONS = 40_000
 FOLDS = 8  # plausibility learns from facts that are taken out of the graph a fold at a time

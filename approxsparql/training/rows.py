@@ -29,7 +29,7 @@ PRIOR = 300.0  # a precision; it is high because the rows of a question stand an
 STEPS = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _HeldOutFacts(FactModel):
     """With these probabilities, a search predicts the rows that the held-out facts would add."""
 
@@ -45,7 +45,7 @@ def fit_rows(
 ) -> Work[Floats]:
     """The model must not have learned the facts that only `whole` has."""
     facts = model.facts
-    labelled = _HeldOutFacts(facts.evidence, facts.classifier, facts.gap_estimator, labelling)
+    labelled = _HeldOutFacts(**vars(facts), labelling=labelling)
     model, sampler = replace(model, facts=labelled), QuestionSampler(facts.evidence.adjacency, rng)
     found: list[tuple[Floats, Floats, Mask]] = []
     trees = (tree for tree in map(random_tree, repeat(rng)) if len(tree) > 1)

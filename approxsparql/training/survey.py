@@ -4,16 +4,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyoxigraph as ox
 
 from approxsparql.errors import TrainingError
-from approxsparql.model.report import DEFAULT_GRAPH
+from approxsparql.model.report import DEFAULT_GRAPH, by_short_name
 from approxsparql.model.vocabulary import Vocabulary
 from approxsparql.scoring.arrays import Ints
 from approxsparql.storage import Snapshot
 from approxsparql.storage.graphs import Graph
+from approxsparql.storage.spelled import is_value, spelled_graphs
 
 Pairs = list[tuple[str, str]]  # subjects and objects, in N-Triples spelling
 
@@ -36,6 +38,16 @@ class Survey:
     plain: dict[str, int]
     revision: int
     graphs: list[str]  # as in `TrainingReport`
+
+    def for_report(self) -> dict[str, Any]:
+        return {
+            "revision": self.revision,
+            "entities": len(self.vocabulary.entities),
+            "links": by_short_name(self.links),
+            "categories": by_short_name(self.categories),
+            "plain_values": by_short_name(self.plain),
+            "graphs": self.graphs,
+        }
 
 
 def survey(snapshot: Snapshot, graphs: Sequence[Graph] = (ox.DefaultGraph(),)) -> Survey:
@@ -85,13 +97,10 @@ def _sizes(pairs_by_predicate: dict[str, Pairs]) -> dict[str, int]:
 def _pairs_by_predicate(
     store: ox.Store, graphs: Sequence[Graph]
 ) -> tuple[dict[str, Pairs], dict[str, Pairs]]:
-    """Those with an entity as the object, and the rest. A dump spares an object for each term."""
-    dumps = (store.dump(format=ox.RdfFormat.N_TRIPLES, from_graph=graph) or b"" for graph in graphs)
-    lines = b"".join(dumps).decode().split(" .\n")[:-1]
+    """Those with an entity as the object, and the rest."""
     links, literals = defaultdict[str, Pairs](list), defaultdict[str, Pairs](list)
-    for line in dict.fromkeys(lines):
-        subject, predicate, value = line.split(" ", 2)
-        (literals if value.startswith(('"', "<<")) else links)[predicate].append((subject, value))
+    for subject, predicate, value in spelled_graphs(store, graphs):
+        (literals if is_value(value) else links)[predicate].append((subject, value))
     return links, literals
 
 

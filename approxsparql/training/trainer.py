@@ -8,19 +8,20 @@ from pyoxigraph import Quad
 from approxsparql.inference.calibration import ROW_FEATURES
 from approxsparql.inference.threads import one_thread
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.drift import Drift
 from approxsparql.model.evidence import Evidence
 from approxsparql.model.facts import FactModel
 from approxsparql.model.model import Model
 from approxsparql.model.ranker import Ranker
-from approxsparql.model.report import TrainingReport, by_short_name
+from approxsparql.model.report import TrainingReport
 from approxsparql.model.rules import PathRules
 from approxsparql.scoring.arrays import Floats, Ints
 from approxsparql.training import rough
-from approxsparql.training.associations import collect_associations
 from approxsparql.training.classifier import fit_facts, fit_gaps
-from approxsparql.training.constant_rules import mine_constant_rules
+from approxsparql.training.continuing import continue_training, obstacle
 from approxsparql.training.cosine import fit_cosine
 from approxsparql.training.encoder import EncoderTrainer
+from approxsparql.training.evidence import collect_evidence
 from approxsparql.training.examples import Examples, sample_examples
 from approxsparql.training.hardware import choose_device, one_torch_thread, reproducible
 from approxsparql.training.holdout import Holdout, Trial, set_aside
@@ -29,6 +30,7 @@ from approxsparql.training.path_rules import mine_path_rules
 from approxsparql.training.plausibility import fit_plausibility
 from approxsparql.training.predictor import PredictorTrainer
 from approxsparql.training.progress import Progress
+from approxsparql.training.recall import measure_recall
 from approxsparql.training.recipe import (
     CLASSIFIER,
     ENCODER,
@@ -43,14 +45,25 @@ from approxsparql.training.recipe import (
 from approxsparql.training.rows import fit_rows
 from approxsparql.training.survey import Survey
 from approxsparql.training.swaps import sample_claims
-from approxsparql.training.traits import collect_traits
 
 Network = dict[str, Floats]
 
 
-def train(survey: Survey, validation: list[Quad] | None, options: Options) -> Model:
+def train(
+    survey: Survey,
+    validation: list[Quad] | None,
+    options: Options,
+    current: tuple[Model, Drift] | None = None,
+) -> Model:
+    """From the `current` model, if one is given and nothing stands in the way."""
+    reason = current and obstacle(survey, *current)
     with reproducible():
-        return _Training(survey, validation, options).run()
+        if current and not reason:
+            return continue_training(survey, *current, options)
+        training = _Training(survey, validation, options)
+        if reason:
+            training.notices.append(f"training started afresh, because {reason}")
+        return training.run()
 
 
 class _Training:
@@ -95,8 +108,11 @@ class _Training:
         asking = fit_rows(unspoilt, whole, trial.labelling, recipe.patterns, self.rng)
         row_weights = progress.run("Calibrating patterns", ROWS, asking)
         classifier = self._plausibility_classifier(model)
+        with one_thread():
+            recall = measure_recall(model, facts, trial.held, self.rng)
         return replace(
             model,
+            facts=replace(model.facts, recall=recall),
             row_weights=row_weights,
             plausibility_classifier=classifier,
             report=self._report(),
@@ -172,28 +188,15 @@ class _Training:
     def _evidence(
         self, graph: Adjacency, predictor: PredictorTrainer, rules: PathRules
     ) -> Evidence:
-        return Evidence(
-            graph,
-            collect_traits(graph, self.survey),
-            predictor.result(graph),
-            rules,
-            mine_constant_rules(graph),
-            collect_associations(graph),
-        )
+        return collect_evidence(graph, self.survey, predictor.result(graph), rules)
 
     def _report(self) -> TrainingReport:
-        survey = self.survey
         return TrainingReport(
-            revision=survey.revision,
-            entities=len(survey.vocabulary.entities),
-            links=by_short_name(survey.links),
-            categories=by_short_name(survey.categories),
-            plain_values=by_short_name(survey.plain),
+            **self.survey.for_report(),
             held_out=len(self.holdout.whole.held),
             missing_rate=self.options.missing_rate,
             seed=self.options.seed,
             device=self.device.type,
             seconds=self.progress.seconds,
             remarks=self.notices,
-            graphs=survey.graphs,
         )

@@ -68,6 +68,11 @@ def test_a_blank_node_gets_the_guesses_that_its_iri_would(tmp_path):
     assert {quad.subject for quad in removal.removed_quads} == {alice}
 
 
+def test_a_value_adds_no_column(projects):
+    query = "SELECT * { ?s ?p 'Bob' FILTER NOT EXISTS { ?s ?q ?v } }"
+    assert projects.query(query, bindings={"v": BlankNode()}).variables == ("p", "s")
+
+
 @pytest.mark.parametrize(
     ("query", "bindings", "message"),
     [

@@ -124,7 +124,7 @@ def test_the_querys_prefixes_come_before_the_graphs(loaded):
         ("similar Bob", "there is no database"),
         ("query gone.rq", "can't read gone.rq"),
         ("query latin.rq", "latin.rq, line 2: not UTF-8"),
-        ("query broken.rq --data graph.ttl", "line 1"),
+        ("query broken.rq --data graph.ttl", "broken.rq, line 1"),
         ("explain known.rq --data broken.ttl", "broken.ttl, line 1"),
     ],
 )
@@ -164,10 +164,18 @@ def test_a_query_is_no_update(loaded):
     assert "line 1" in loaded.error("update", "known.rq")
 
 
-def test_a_timeout_gives_no_partial_result(loaded):
+@pytest.mark.parametrize("command", [["query"], ["explain", "--analyze"]])
+def test_a_timeout_gives_no_partial_result(loaded, command):
     tables = " ".join(f"VALUES ?v{number} {{ 0 1 2 3 4 5 6 7 8 9 }}" for number in range(12))
     query = f"SELECT * {{ {{ BIND(1 AS ?n) }} UNION {{ SELECT (COUNT(*) AS ?n) {{ {tables} }} }} }}"
-    assert "timeout" in loaded.error("query", "-", "--timeout", "0.2", stdin=query, status=124)
+    assert "timeout" in loaded.error(*command, "-", "--timeout", "0.2", stdin=query, status=124)
+
+
+def test_a_writer_says_that_it_waits(loaded):
+    with approxsparql.open(loaded.folder / "approxsparql.db", write=True).storage.drafting():
+        process = loaded.start("load", "graph.ttl")
+        assert process.stderr.readline().startswith("Waiting up to 60 s for another write")
+    assert process.wait() == 0
 
 
 @posix_only

@@ -46,6 +46,7 @@ def test_several_lines_may_go_on_after_the_last_brace(screen):
 
 def test_a_pasted_query_runs_at_the_first_enter(screen):
     assert screen.run("\x1b[200~ASK {\n\n  :Bob a :Person\n}\x1b[201~") == "true"
+    assert screen.run("\x1b[200~ASK {};\nASK { FILTER(false) }\x1b[201~") == "true\nfalse"
 
 
 def test_keywords_and_terms_are_highlighted(screen):

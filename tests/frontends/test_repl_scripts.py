@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -50,6 +52,8 @@ def test_where_a_scripts_statements_end(statements):
         ("ASK { ?s <urn:a#(> '{' } # {", False),
         ("PREFIX a: <urn:a>", False),
         ("SELEKT", False),
+        ("ASK { FILTER(?a = 1 }", False),
+        ('ASK { ?s ?p "open }', False),
         (".explain", False),
         ("", False),
     ],
@@ -77,6 +81,25 @@ def test_a_script_stops_at_its_first_error(shell, own_lab, mistake):
     error = shell.error("repl", "--db", own_lab, stdin=f"\n\n{mistake}\nCLEAR ALL;")
     assert "starts on line 3" in error
     assert approxsparql.open(own_lab).info().triples
+
+
+def test_a_declared_prefix_outlasts_a_load_and_no_stray_module_is_run(shell, own_lab):
+    shell.write("other.ttl", "@prefix : <urn:other:> . :a :b :c .")
+    shell.write("elsewhere/selectors.py", "raise SystemExit('run')")
+    script = "PREFIX : <http://example.org/>\n.load ../other.ttl\nASK { :Alice a :Person }"
+    command = [sys.executable, "-P", "-m", "approxsparql", "repl", "--db", own_lab]
+    output = subprocess.check_output(
+        command, input=script, cwd=shell.folder / "elsewhere", text=True
+    )
+    assert output.endswith("true\n")
+
+
+def test_rows_that_look_alike_have_their_own_reasons(projects):
+    tree = parse_query(PREFIX + "SELECT ?t { APPROX TOP 9 { ?s :worksOn :Proj2 } ?s a ?t }")
+    shown = projects.query(tree)
+    places = [place for place, likely in enumerate(shown.likely) if likely]
+    assert len(set(shown.rows)) < len(places) + 1
+    assert len({reasons_for(projects, tree, shown, p)[0] for p in places}) == len(places)
 
 
 def test_the_cache_of_data_is_never_changed(shell):
@@ -133,6 +156,7 @@ def offers(lab):
         ("ASK { ", '"(*[', []),
         ("ASK { # ", "Ali", []),
         (".format ", "t", ["table", "tsv", "turtle"]),
+        ("DESCRIBE ", "Ali", [":Alice"]),
         (".similar ", "Ali", [":Alice"]),
     ],
 )

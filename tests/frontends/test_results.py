@@ -57,10 +57,10 @@ def test_booleans_are_written_as_oxigraph_writes_them(store, query, format):
 @pytest.mark.parametrize("format", GRAPH_FORMATS)
 def test_triples_are_written_as_oxigraph_writes_them(store, format):
     query = "CONSTRUCT WHERE { ?s ?p ?o }"
-    if format == "jsonld":
-        with pytest.raises(QueryError, match="can't be written as jsonld"):
+    if format in ("jsonld", "rdfxml"):  # for the triple term, and for the control character
+        with pytest.raises(QueryError, match=f"can't be written as {format}"):
             Triples(list(store.query(query))).serialize(format)
-        query = "CONSTRUCT { ?s ?p ?o } { ?s ?p ?o FILTER(!isTRIPLE(?o)) }"
+        query = "CONSTRUCT { ?s ?p ?o } { ?s ?p ?o FILTER(isIRI(?o) || isNumeric(?o)) }"
     expected = store.query(query).serialize(format=GRAPH_FORMATS[format])
     assert Triples(list(store.query(query))).serialize(format) == expected
 
@@ -85,4 +85,5 @@ def test_a_row_is_read_by_name_variable_or_index():
     assert first["a"] == first[Variable("a")] == first[0] == node
     assert first["b"] is first["unknown"] is None
     assert tuple(second) == (node, Literal(1))
+    assert list(solutions[1:]) == [second]
     assert len(solutions) == len({first, second, solutions[1]}) == 2

@@ -178,6 +178,8 @@ def test_a_label_arrives_as_it_is_or_not_at_all(server):
     assert response.headers["X-Content-Type-Options"] == "nosniff"
     xml = {"Accept": "application/sparql-results+xml"}
     assert send(server, {"query": query}, headers=xml).status == 406
+    numbered = {"query": "CONSTRUCT { <urn:a> <http://example.org/1> 1 } {}"}
+    assert send(server, numbered, headers={"Accept": "application/rdf+xml"}).status == 406
     (row,) = rdflib.Graph(SPARQLStore(server.url)).query(r'SELECT ("<a>\r\n" AS ?x) {}')
     assert str(row.x) == "<a>\r\n"
 
@@ -264,6 +266,12 @@ def test_a_worker_that_dies_costs_one_request(shell, lab):
     busy_workers(server, 1)[0].kill()
     assert slow.getresponse().status == 500
     assert send(server, {"query": "ASK {}"}).status == 200
+
+
+def test_a_result_too_large_for_a_worker_is_an_error(shell, lab):
+    server = shell.serve("--db", lab, "--max-memory", "200", "--timeout", "600")
+    response = send(server, {"query": ENDLESS.replace("(COUNT(*) AS ?n)", "*")})
+    assert (response.status, "memory" in response.text) == (500, True)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -1,10 +1,12 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from graphs import company, model_of, split, trained, write_facts
 
 from approxsparql.model import ends, peers
+from approxsparql.model.following import Follower, without
 
 RECORDED, MISSING = split(company())
 NO_FACTS = np.empty((0, 3), np.int64)
@@ -14,6 +16,11 @@ def numbered(model, facts):
     vocabulary, iri = model.vocabulary, "<http://example.org/{}>".format
     entity, predicate = vocabulary.entity, vocabulary.predicate
     return np.array([(entity(iri(s)), predicate(iri(p)), entity(iri(o))) for s, p, o in facts])
+
+
+def walking(model, facts):
+    follower = Follower(model)
+    return follower.model_for(replace(follower.as_trained, facts=facts))[0]
 
 
 def judged(model, *facts):
@@ -63,8 +70,8 @@ def test_no_link_between_the_ends_counts(name, sampled, request, monkeypatch):
     facts = model.facts.evidence.adjacency.facts()
     for fact in rng.permutation(facts)[:40, None]:
         links = facts[np.isin(facts[:, ::2], fact[0, ::2]).all(axis=1)]
-        unlinked = model.with_changes(NO_FACTS, links)
-        mirrored = model.with_changes(fact[:, ::-1], NO_FACTS)
+        unlinked = walking(model, without(facts, links))
+        mirrored = walking(model, np.concatenate([facts, fact[:, ::-1]]))
         expected = pytest.approx(model.plausibility(fact), rel=1e-9)
         assert unlinked.plausibility(fact) == expected
         assert mirrored.plausibility(fact) == expected
@@ -86,7 +93,8 @@ def test_it_follows_a_write(firm):
     model, claim = model_of(firm), ("person1_1", "memberOf", "team2")
     old = [f for f in RECORDED if "person1_1" in f and f[1] != "speaks"]
     new = [("person1_1", "worksOn", f"project2_{number}") for number in range(3)]
-    transferred = model.with_changes(numbered(model, new), numbered(model, old))
+    kept = without(model.facts.evidence.adjacency.facts(), numbered(model, old))
+    transferred = walking(model, np.concatenate([kept, numbered(model, new)]))
     assert judged(model, claim) < 0.1
     assert judged(transferred, claim) > 0.9
 

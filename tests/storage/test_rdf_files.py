@@ -13,6 +13,7 @@ from approxsparql.storage import RdfFiles, Storage
 FACT = Quad(NamedNode("http://e.org/s"), NamedNode("http://e.org/p"), Literal("é"))
 TURTLE = '@prefix e: <http://e.org/> .\ne:s e:p "é" .\n'.encode()
 BLANKS = b"_:x <urn:p> [ <urn:q> _:x ] . <urn:s> <urn:p> <<( _:x <urn:p> '_:y' )>> ."
+ENTITIES = b"".join(b'<!ENTITY e%d "x%s">' % (n + 1, b"&e%d;" % n * 10) for n in range(10))
 
 
 @pytest.fixture
@@ -54,6 +55,48 @@ def test_compression(file, name, codec):
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(TURTLE)))
     assert list(RdfFiles(["-"])) == [FACT]
+
+
+@pytest.mark.parametrize(
+    ("format", "content"),
+    [
+        (None, serialize([FACT], format=RdfFormat.RDF_XML)),
+        ("jsonld.gz", gzip.compress(serialize([FACT], format=RdfFormat.JSON_LD))),
+    ],
+)
+def test_other_formats_on_standard_input(monkeypatch, format, content):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert list(RdfFiles(["-"], format=format)) == [FACT]
+
+
+def test_what_editors_and_browsers_make_of_a_file(file):
+    xml = serialize([FACT], format=RdfFormat.RDF_XML).decode().replace("UTF-8", "ISO-8859-1")
+    assert list(RdfFiles([file("old.rdf", xml.encode("latin-1"))])) == [FACT]
+    assert list(RdfFiles([file("turtle.owl", TURTLE)])) == [FACT]
+    assert list(RdfFiles([file("download (1).gz", gzip.compress(TURTLE))], format="ttl")) == [FACT]
+
+
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [
+        ("http://e.org/a b|c", "http://e.org/a%20b%7Cc"),
+        ("http://e.org/é%zz%20[1]#a#b", "http://e.org/é%25zz%20%5B1%5D#a%23b"),
+        ("http://[::1]/{x}", "http://[::1]/%7Bx%7D"),
+    ],
+)
+def test_lenient_repairs_an_iri_wherever_it_stands(file, written, stored):
+    line = '<{0}> <{0}> "1"^^<{0}> <{0}> .'
+    (quad,) = RdfFiles([file("g.nq", line.format(written).encode())], lenient=True)
+    assert f"{quad} ." == line.format(stored)
+
+
+def test_lenient_still_names_the_line_of_what_it_can_not_repair(file):
+    with pytest.raises(DataError, match=r"g\.nt, line 2: <a> can't be made"):
+        list(
+            RdfFiles(
+                [file("g.nt", b"<urn:a> <urn:p> <urn:b> .\n<a> <urn:p> <urn:b> .\n")], lenient=True
+            )
+        )
 
 
 def test_relative_iris_resolve_against_the_file(file):
@@ -106,6 +149,21 @@ def test_blank_nodes_depend_on_the_content_alone(file):
         ("g.jsonld", b'{\n"a":}', r"g\.jsonld, line 2"),
         ("g.rdf", b"<a:A xmlns:a='urn:'>\n\n<a:p></a:q>\n</a:A>\n", r"g\.rdf, line 3: "),
         ("g.csv", b"", r"g\.csv: can't tell the format.*\.ttl"),
+        ("g.nt", b"\n<urn:a b> <urn:p> <urn:o> .", r"g\.nt, line 2, .*--lenient"),
+        (
+            "g.rdf",
+            b"<a:A xmlns:a='urn:'>\n<a:p>1</a:p>",
+            r"g\.rdf: the XML is cut short, at line 2",
+        ),
+        ("g.owl", b"<Ontology xmlns='urn:' ontologyIRI='urn:o'/>", "OWL/XML"),
+        ("g.jsonld", b'{"@context": "urn:context"}', "put the @context into the file"),
+        ("g.jsonld", b'{"urn:p": ' * 300, "nested at most 256"),
+        (
+            "g.ttl",
+            b"<urn:s> <urn:p> " + b"<<( <urn:s> <urn:p> " * 300 + b"1" + b" )>>" * 300,
+            "256",
+        ),
+        ("g.rdf", b"<!DOCTYPE a [" + ENTITIES + b"]><a/>", "entity may have at most"),
         ("g.gz", b"", r"g\.gz: can't tell the format"),
     ],
 )

@@ -4,8 +4,8 @@ import pytest
 from pyoxigraph import BaseDirection, Literal, NamedNode, Store, Variable
 
 from approxsparql.errors import Position, QuerySyntaxError
-from approxsparql.syntax.limits import MAX_CHAIN, MAX_NESTING
-from approxsparql.syntax.parser import parse_query
+from approxsparql.syntax.limits import MAX_BYTES, MAX_CHAIN, MAX_NESTING, MAX_TOKENS
+from approxsparql.syntax.parser import parse_query, parse_update
 from approxsparql.syntax.printer import to_sparql
 from approxsparql.syntax.scope import certain, mentioned
 from approxsparql.syntax.tree import Exists, Expression, Group, Repeat, TripleTerm
@@ -153,6 +153,30 @@ def test_nesting_works_up_to_the_limit_and_is_refused_beyond(nested):
 def test_a_chain_that_could_crash_oxigraph_is_refused(query, link):
     with pytest.raises(QuerySyntaxError, match=f"at most {MAX_CHAIN} "):
         parse_query(query % (link * (MAX_CHAIN + 1)))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DESCRIBE " + "<urn:a> " * (MAX_CHAIN + 1),
+        "SELECT (1 AS ?x) {} HAVING " + "(1) " * (MAX_CHAIN + 1),
+        "SELECT (1 AS ?x) {} GROUP BY " + "(1) " * (MAX_CHAIN + 1),
+        "ASK " + ("{" + "FILTER(1) " * 1500) * 2 + "}}",
+        "ASK {" + "?s ?p ?o . " * MAX_TOKENS,
+        "ASK { FILTER(1 IN (" + "1 + " * MAX_TOKENS,
+        "#" * (MAX_BYTES + 1),
+    ],
+    ids=["targets", "conditions", "keys", "nested chains", "words", "words in IN", "bytes"],
+)
+def test_other_limits(query):
+    with pytest.raises(QuerySyntaxError, match="at most"):
+        parse_query(query)
+
+
+def test_data_and_further_operations_do_not_count_as_words():
+    cells = "1, " * (MAX_TOKENS // 2) + "1"
+    parse_query(f"CONSTRUCT {{ ?s ?p {cells} }} {{ FILTER(1 IN ({cells})) }}")
+    parse_update(f"INSERT DATA {{ <urn:s> <urn:p> {cells} }};" + "CLEAR ALL;" * (MAX_TOKENS // 2))
 
 
 def test_tables_and_lists_may_be_longer_than_chains():

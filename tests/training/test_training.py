@@ -87,8 +87,9 @@ def test_progress_only_moves_forwards():
         [(f"n{n}", "p", "a") for n in range(1_500)],
         [("a", "p", "b"), *((f"s{n}", "p", f"o{n}") for n in range(1_500))],
         [("a", "p", "b"), *((f"n{n % 40}", f"p{n % 300}", f"n{n % 41}") for n in range(1_500))],
+        [(f"n{n}", "p", f"n{n}") for n in range(1_500)],
     ],
-    ids=["one fact", "a loop", "a star", "no paths", "many predicates"],
+    ids=["one fact", "a loop", "a star", "no paths", "many predicates", "only loops"],
 )
 def test_odd_graphs(facts, tmp_path):
     database = trained(write_facts(facts, tmp_path / "g.nt"), time_budget=2)

@@ -2,6 +2,7 @@
 
 import atexit
 from threading import RLock
+from weakref import WeakSet
 
 import pyoxigraph as ox
 
@@ -9,6 +10,7 @@ from approxsparql.database import Database
 from approxsparql.errors import ApproxSparqlError
 from approxsparql.frontends.messages import tell_error
 from approxsparql.frontends.rdflib_store.buffer import Buffer, Pattern
+from approxsparql.frontends.rdflib_store.matches import Matches
 from approxsparql.frontends.rdflib_store.prefixes import Namespaces
 from approxsparql.storage import GraphName
 from approxsparql.syntax.tree import AnyGraph
@@ -28,6 +30,7 @@ class BufferedDatabase:
         self._database = database
         self._lock = RLock()
         self._buffer = Buffer()
+        self._being_read: WeakSet[Matches] = WeakSet()
         self._namespaces = namespaces
         self._counts: tuple[int, dict[AnyGraph | None, int]] = 0, {}
 
@@ -57,6 +60,9 @@ class BufferedDatabase:
         New prefixes go along with triples. Alone they must not turn a read into a write.
         """
         with self._lock:
+            for matches in self._being_read:
+                matches.rest()
+            self._being_read.clear()
             if self._buffer or prefixes_too:
                 if edit := self._buffer.edit(self._namespaces.unsaved()):
                     self._database.storage.commit(edit)
@@ -65,14 +71,19 @@ class BufferedDatabase:
                 _unsaved.discard(self)
         return self._database
 
-    def quads(self, pattern: Pattern) -> list[ox.Quad]:
-        """A list, so that the caller may write as it goes, and holds no lock."""
-        with self.saved().storage.reading() as snapshot:
-            return list(snapshot.store.quads_for_pattern(*pattern))
+    def quads(self, pattern: Pattern) -> Matches:
+        """The caller may write as it goes, and holds no lock."""
+        with self._lock:
+            self._being_read.add(matches := Matches(self.saved().storage, pattern))
+        return matches
 
     def named_graphs(self) -> list[GraphName]:
         with self.saved().storage.reading() as snapshot:
             return list(snapshot.store.named_graphs())
+
+    def prefixes(self) -> dict[str, str]:
+        with self._database.storage.reading() as snapshot:
+            return snapshot.prefixes
 
     def has_saved(self, graph: GraphName) -> bool:
         with self._database.storage.reading() as snapshot:

@@ -37,7 +37,7 @@ class Namespaces(SimpleMemory):
         """Not those that rdflib binds by itself."""
         return {
             prefix: namespace
-            for prefix, namespace in declared(dict(self.namespaces())).items()
+            for prefix, namespace in _declared(dict(self.namespaces())).items()
             if self._saved.get(prefix) != namespace
             and not (_is_built_in(prefix, namespace) or _MADE_UP.fullmatch(prefix))
         }
@@ -46,7 +46,12 @@ class Namespaces(SimpleMemory):
         self._saved |= prefixes
 
 
-def declared(namespaces: Mapping[str, object]) -> dict[str, str]:
+def usable(namespaces: Mapping[str, object], saved: Mapping[str, str]) -> dict[str, str]:
+    """What a query need not declare."""
+    return {**_built_in(), **saved, **_declared(namespaces)}
+
+
+def _declared(namespaces: Mapping[str, object]) -> dict[str, str]:
     """rdflib lets any text be a namespace. One that is no IRI must not fail every query."""
     spelled = ((prefix or "", str(namespace)) for prefix, namespace in namespaces.items())
     return {prefix: namespace for prefix, namespace in spelled if _is_iri(namespace)}
@@ -59,7 +64,7 @@ def _is_built_in(prefix: str, namespace: str) -> bool:
 
 @cache
 def _built_in() -> dict[str, str]:
-    return declared(dict(Graph().namespaces()))
+    return _declared(dict(Graph().namespaces()))
 
 
 @lru_cache(maxsize=1024)

@@ -11,7 +11,7 @@ from rdflib.term import Node
 from approxsparql.display.text import printable
 from approxsparql.errors import Notice, QueryError
 from approxsparql.execution.results import Boolean, Result, Solutions, Term
-from approxsparql.frontends.rdflib_store.prefixes import declared
+from approxsparql.frontends.rdflib_store.prefixes import usable
 from approxsparql.frontends.rdflib_store.terms import to_oxigraph, to_rdflib
 from approxsparql.syntax import tree
 
@@ -28,6 +28,7 @@ def parsed(
     parse: Callable[[str, str | None, Mapping[str, str]], _Tree],
     text: Any,
     namespaces: Mapping[str, Any],
+    saved: Mapping[str, str],
     base: str | None,
 ) -> _Tree:
     """Of a text, or of what `prepareQuery` or `prepareUpdate` made of one."""
@@ -36,7 +37,7 @@ def parsed(
             raise QueryError("give SPARQL as text, or from prepareQuery or prepareUpdate")
         text, prepared_with, prepared_base = text._original_args
         namespaces, base = {**namespaces, **prepared_with}, prepared_base or base
-    return parse(str(text), base and str(base), declared(namespaces))
+    return parse(str(text), base and str(base), usable(namespaces, saved))
 
 
 def values_of(bindings: Mapping[str, Node | None]) -> dict[str, Term]:

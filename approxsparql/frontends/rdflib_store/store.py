@@ -2,14 +2,14 @@
 run a query on its own engine."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pyoxigraph as ox
-from rdflib import Graph, URIRef
+from rdflib import BNode, Graph, URIRef
 from rdflib.store import VALID_STORE, Store
 
 from approxsparql.database import Database
@@ -51,6 +51,8 @@ class ApproxSparqlStore(Store):
 
     def train(self, **options: Any) -> TrainingReport:
         """Learn a model. The options are those of `Database.train`."""
+        if isinstance(graphs := options.get("graphs"), BNode) and self._graph(graphs) is DEFAULT:
+            del options["graphs"]
         report = self.database.train(**options)
         sparql.warn_of(report.notices, stacklevel=2)
         return report
@@ -60,6 +62,7 @@ class ApproxSparqlStore(Store):
         if self._data.path is None and self._data.count(None):
             raise StorageError("this graph has triples in memory: call open() before adding any")
         self.close()
+        self._contexts.has_owner = False
         database = Database(configuration, write=True)
         with database.storage.reading() as snapshot:
             self._namespaces.adopt(snapshot.prefixes)
@@ -96,11 +99,10 @@ class ApproxSparqlStore(Store):
     def triples(
         self, triple_pattern: Any, context: Graph | None = None
     ) -> Iterator[tuple[Any, Iterator[Graph]]]:
-        graphs_of: defaultdict[tuple[Any, ...], list[AnyGraph]] = defaultdict(list)
-        if pattern := self._pattern(triple_pattern, context):
-            for subject, predicate, target, graph in self._open_data.quads(pattern):
-                graphs_of[subject, predicate, target].append(graph)
-        for triple, graphs in graphs_of.items():
+        pattern = self._pattern(triple_pattern, context)
+        quads = self._open_data.quads(pattern) if pattern else ()
+        found = _merged(quads) if context is None else ((q.triple, [q.graph_name]) for q in quads)
+        for triple, graphs in found:
             yield tuple(map(to_rdflib, triple)), map(self._contexts.graph, graphs)
 
     def __len__(self, context: Graph | None = None) -> int:
@@ -119,7 +121,7 @@ class ApproxSparqlStore(Store):
     def remove_graph(self, graph: Graph) -> None:
         if not isinstance(name := self._contexts.name_of(graph), ox.DefaultGraph):
             self._open_data.drop(name)
-        elif not is_called_by_a_parser():
+        elif graph.store is self and not is_called_by_a_parser():
             self.remove(_EVERYTHING, graph)
 
     def query(
@@ -130,7 +132,9 @@ class ApproxSparqlStore(Store):
         queryGraph: Any,
         **options: Any,
     ) -> sparql.QueryResult:
-        tree = sparql.parsed(parse_query, query, initNs, options.get("base"))
+        tree = sparql.parsed(
+            parse_query, query, initNs, self._open_data.prefixes(), options.get("base")
+        )
         tree = reading_by_default(tree, self._dataset(queryGraph))
         result = self.database.query(tree, bindings=sparql.values_of(initBindings))
         sparql.warn_of(result.notices, stacklevel=3)
@@ -144,7 +148,9 @@ class ApproxSparqlStore(Store):
         queryGraph: Any,
         **options: Any,
     ) -> None:
-        tree = sparql.parsed(parse_update, update, initNs, options.get("base"))
+        tree = sparql.parsed(
+            parse_update, update, initNs, self._open_data.prefixes(), options.get("base")
+        )
         if queryGraph == _UNION:
             tree = reading_by_default(tree, self._dataset(queryGraph))
         elif not isinstance(graph := self._graph(queryGraph), ox.DefaultGraph):
@@ -181,12 +187,25 @@ class ApproxSparqlStore(Store):
         return (terms[0], terms[1], terms[2], graph) if fits else None
 
     def _graph(self, identifier: Any) -> AnyGraph:
-        return DEFAULT if identifier is None else self._contexts.named(identifier)
+        return DEFAULT if identifier is None else self._contexts.name_of(identifier)
 
     def _dataset(self, identifier: Any) -> tuple[From, ...]:
         """Empty for the database's own."""
         if identifier != _UNION and self._graph(identifier) is DEFAULT:
             return ()
         named = self._open_data.named_graphs()
-        merged = [DEFAULT, *named] if identifier == _UNION else [self._graph(identifier)]
+        if identifier == _UNION:  # APPROX would refuse a graph that it does not know, even if empty
+            merged = [DEFAULT, *(graph for graph in named if self._has_triples(graph))]
+        else:
+            merged = [self._graph(identifier)]
         return *map(From, merged), *(From(graph, named=True) for graph in named)
+
+    def _has_triples(self, graph: AnyGraph) -> bool:
+        return any(self._open_data.quads((*_EVERYTHING, graph)))
+
+
+def _merged(quads: Iterable[ox.Quad]) -> Iterable[tuple[ox.Triple, list[AnyGraph]]]:
+    graphs_of: defaultdict[ox.Triple, list[AnyGraph]] = defaultdict(list)
+    for quad in quads:
+        graphs_of[quad.triple].append(quad.graph_name)
+    return graphs_of.items()

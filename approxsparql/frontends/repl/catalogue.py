@@ -1,13 +1,17 @@
 """The names in a graph, ready to be searched by what has been typed of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from threading import Thread
 from typing import Self
 
 import pyoxigraph as ox
 
 from approxsparql.execution.labels import is_naming
+from approxsparql.storage import Storage
+
+_PATIENCE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,32 @@ class Catalogue:
                 tab = match.end() - 1
                 begin, end = lines.rfind("\n", 0, tab) + 1, lines.index("\n", tab)
                 yield lines[begin:tab], lines[tab + 1 : end]
+
+
+class CurrentCatalogue:
+    """Reading a large graph takes seconds, so a thread does it that nobody has to wait for."""
+
+    def __init__(self, storage: Storage, is_wanted: Callable[[], bool]) -> None:
+        self._storage, self._is_wanted = storage, is_wanted
+        self._latest: Catalogue | None = None
+        self._revision: int | None = None
+        self._reader = Thread()
+
+    def __call__(self) -> Catalogue:
+        """After a write, the earlier one will do until the next is ready."""
+        with self._storage.reading() as snapshot:
+            if snapshot.revision != self._revision and not self._reader.is_alive():
+                self._revision, self._reader = snapshot.revision, Thread(target=self._read)
+                self._reader.daemon = True
+                self._reader.start()
+        self._reader.join(_PATIENCE_SECONDS)
+        while self._latest is None and self._reader.is_alive() and self._is_wanted():
+            self._reader.join(_PATIENCE_SECONDS)
+        return self._latest or Catalogue("", "", "", "")
+
+    def _read(self) -> None:
+        with self._storage.reading() as snapshot:
+            self._latest = Catalogue.of(snapshot.store)
 
 
 def _iris(store: ox.Store, query: str) -> set[str]:

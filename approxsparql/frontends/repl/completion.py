@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
-from threading import Lock
 from typing import NamedTuple
 
+from prompt_toolkit.application import get_app_or_none
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 from pyoxigraph import NamedNode
@@ -13,7 +13,7 @@ from approxsparql.database import Database
 from approxsparql.display.notation import Notation
 from approxsparql.display.text import printable_line, shortened
 from approxsparql.execution.labels import is_naming
-from approxsparql.frontends.repl.catalogue import Catalogue
+from approxsparql.frontends.repl.catalogue import CurrentCatalogue
 from approxsparql.frontends.repl.session import COMMANDS, FORMATS
 from approxsparql.frontends.repl.statements import command_in
 from approxsparql.frontends.repl.tokens import KEYWORDS, Token, tokens_in
@@ -35,8 +35,7 @@ class Offer(NamedTuple):
 class SparqlCompleter(Completer):
     def __init__(self, database: Database, prefixes: Mapping[str, str]) -> None:
         self._database, self._prefixes = database, prefixes
-        self._lock = Lock()
-        self._catalogued: tuple[int, Catalogue] | None = None
+        self._catalogue = CurrentCatalogue(database.storage, is_wanted=_is_still_editing)
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterable[Completion]:
         before = document.text_before_cursor
@@ -86,7 +85,7 @@ class SparqlCompleter(Completer):
         if as_predicate:
             yield from map(self._term, self._catalogue().locally_named(word, predicates=True))
             yield from self._by_label(word, only_predicates=True)
-        elif word and (earlier[0].text == "." or sum(token.nesting for token in earlier) > 0):
+        elif word and _may_name_an_entity(earlier):
             yield from self._by_label(word)
             yield from map(self._term, self._catalogue().locally_named(word, predicates=False))
 
@@ -125,11 +124,10 @@ class SparqlCompleter(Completer):
             hint = printable_line(shortened(hint or labels.get(f"<{iri}>", ""), _LONGEST_HINT))
             yield Completion(text, -len(typed), display_meta=hint)
 
-    def _catalogue(self) -> Catalogue:
-        with self._lock, self._database.storage.reading() as snapshot:
-            if self._catalogued is None or self._catalogued[0] != snapshot.revision:
-                self._catalogued = snapshot.revision, Catalogue.of(snapshot.store)
-            return self._catalogued[1]
+
+def _is_still_editing() -> bool:
+    app = get_app_or_none()
+    return app is None or (app.is_running and not app.is_done)
 
 
 def _starting(start: str, words: Iterable[str]) -> list[str]:
@@ -143,6 +141,11 @@ def _unquoted(literal: str) -> str:
 def _is_naming(tokens: list[Token]) -> bool:
     names = (token.text.strip("<>") for token in tokens if token.kind in ("iri", "name"))
     return any(is_naming(name.rpartition(":")[2]) for name in names)
+
+
+def _may_name_an_entity(earlier: list[Token]) -> bool:
+    is_announced = earlier[-1].text.upper() in ("DESCRIBE", "FROM", "GRAPH", "NAMED", "SIMILAR")
+    return is_announced or sum(token.nesting for token in earlier) > 0
 
 
 def _is_a_predicates_place(earlier: list[Token]) -> bool:

@@ -36,12 +36,22 @@ def _converse(session: Session) -> None:
         except EOFError:
             return
         try:
-            session.run(statement)
+            for part in _parts(statement):
+                session.run(part)
         except KeyboardInterrupt:
             tell("\nStopped")
         except ApproxSparqlError as error:
             if str(error):
                 tell_error(error)
+
+
+def _parts(statement: Statement) -> Iterator[Statement]:
+    """Pasted text may hold several statements."""
+    if statement.is_valid:
+        yield statement
+    else:
+        for _, text in texts_in(statement.text.splitlines(keepends=True), statement.prefixes):
+            yield Statement(text, statement.prefixes)
 
 
 def _run_script(session: Session) -> bool:

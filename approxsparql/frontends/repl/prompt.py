@@ -50,7 +50,7 @@ class Prompt:
         document = event.current_buffer.document
         statement = Statement(document.text, self._session.prefixes)
         # In the midst of typing several lines, the last brace may yet get an ORDER BY.
-        is_meant = statement.is_terminated or not document.lines[-1].strip()
+        is_meant = statement.ends_in_semicolon or not document.lines[-1].strip()
         if (is_meant or not self._is_continued) and not statement.is_unfinished():
             self._entered = statement
             self._session.anticipate(statement)

@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from approxsparql.frontends.repl.statements import OPENING_WORDS, Statement, command_in
+from approxsparql.frontends.repl.statements import (
+    OPENING_WORDS,
+    TAKING_A_QUERY,
+    Statement,
+    command_in,
+)
 from approxsparql.frontends.repl.tokens import Token, code_in
 
 
@@ -27,7 +32,7 @@ def texts_in(lines: Iterable[str], prefixes: Mapping[str, str]) -> Iterator[tupl
         depth += sum(token.nesting for token in tokens)
         in_string = tokens[-1].text[:3] if tokens[-1].kind == "unclosed" else ""
         name, argument = (first == number and command_in(line)) or ("", "")
-        is_one_line = name and not (name == "explain" and code_in(argument))
+        is_one_line = name and not (name in TAKING_A_QUERY and code_in(argument))
         if is_one_line or (depth <= 0 and tokens[-1].text == ";"):
             yield first, text
             text = in_string = ""

@@ -18,8 +18,8 @@ from approxsparql.frontends.output import Format
 from approxsparql.frontends.repl import jobs
 from approxsparql.frontends.repl.statements import Statement
 from approxsparql.frontends.worker import Call, Worker
-from approxsparql.storage.rdf_files import STANDARD_INPUT
-from approxsparql.syntax.tree import APPROX_NAMESPACE, Query, Update
+from approxsparql.storage.sources import STANDARD_INPUT
+from approxsparql.syntax.tree import APPROX_NAMESPACE, Query
 
 # Runs a line of the command line in the worker, and says whether it succeeded.
 RunCommand: TypeAlias = Callable[[Database, list[str]], bool]
@@ -37,7 +37,7 @@ class Usage(NamedTuple):
 COMMANDS = {
     "why": Usage("N", "say why row N of the last result is likely"),
     "explain": Usage("[QUERY]", "show the steps of a query, or of the last one"),
-    "analyze": Usage("", "run the last query, and show each step's rows and time"),
+    "analyze": Usage("[QUERY]", "the same, with each step's rows and time"),
     "similar": Usage("ENTITY", "list the entities that are most like one"),
     "load": Usage("FILE...", "add RDF files; `.load --help` has the options"),
     "train": Usage("", "learn a model, for APPROX; `.train --help` has the options"),
@@ -75,7 +75,7 @@ class Session:
         """Start on a query while the editor is still tidying the screen."""
         with suppress(ApproxSparqlError):  # `run` will meet it again
             if not statement.command and isinstance(statement.tree, Query):
-                self._begun = statement, self._begin(statement.tree)
+                self._begun = statement, self._begin(statement.tree, statement.declared)
 
     def run(self, statement: Statement) -> None:
         try:
@@ -91,23 +91,20 @@ class Session:
 
     def _sparql(self, statement: Statement) -> None:
         tree = statement.tree
-        self._declared = self._declared_with(tree)
+        self._declared = statement.declared | self._declared | statement.declared
         if isinstance(tree, Query):
             begun, self._begun = self._begun, None
-            output = (begun[1] if begun and begun[0] is statement else self._begin(tree)).answer()
+            is_begun = begun and begun[0] is statement
+            output = (begun[1] if begun and is_begun else self._begin(tree, {})).answer()
             self._last_query, self._last_guesses = tree, output.guesses
             output.print(self._timing)
         elif tree.operations:
             self._require_writable()
             self._worker.call(jobs.update, tree).print(self._timing)
 
-    def _begin(self, query: Query) -> Call[jobs.Output]:
-        prefixes = self._declared_with(query) | dict(query.prefixes)  # a table shows the first
+    def _begin(self, query: Query, declared: dict[str, str]) -> Call[jobs.Output]:
+        prefixes = declared | self._declared | dict(query.prefixes)  # a table shows the first
         return self._worker.begin(jobs.query, replace(query, prefixes=prefixes), self._format)
-
-    def _declared_with(self, tree: Query | Update) -> dict[str, str]:
-        new = {name: iri for name, iri in tree.prefixes.items() if self.prefixes.get(name) != iri}
-        return new | self._declared | new
 
     def _command(self, name: str, argument: str) -> None:
         match name.lower(), argument.lower():
@@ -120,7 +117,7 @@ class Session:
                 self._require_writable()
                 self._as_on_the_command_line(command, _words(argument))
             case "similar", _:
-                entity = self._entity_in(argument)
+                entity, self._last_guesses = self._entity_in(argument), None
                 self._worker.call(jobs.similar, entity, self._format).print(self._timing)
             case "info", "":
                 show(self._worker.call(Database.info))

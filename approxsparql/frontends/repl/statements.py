@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from approxsparql.errors import QueryError, UnfinishedQueryError
 from approxsparql.frontends.repl.tokens import Token, code_in
-from approxsparql.storage.rdf_files import STANDARD_INPUT, base_iri_of
+from approxsparql.storage.sources import STANDARD_INPUT, Source
 from approxsparql.syntax.diagnostics import QUERY_KEYWORDS, UPDATE_KEYWORDS
 from approxsparql.syntax.parser import parse_query, parse_update
 from approxsparql.syntax.tree import Query, Update
 
 _COMMAND = re.compile(r"\s*(?:\.([A-Za-z][\w-]*)|(help|exit|quit)(?=\s*\Z))[ \t]*(.*)", re.S)
 _PROLOGUE = frozenset({"BASE", "PREFIX", "VERSION"})
+TAKING_A_QUERY = ("explain", "analyze")
 OPENING_WORDS = _PROLOGUE | QUERY_KEYWORDS | UPDATE_KEYWORDS
 
 
@@ -42,7 +45,19 @@ class Statement:
     def tree(self) -> Query | Update:
         text = self.text[: self.tokens[-1].start] if self.is_terminated else self.text
         parse = parse_update if self._verb in (None, *UPDATE_KEYWORDS) else parse_query
-        return parse(text, base_iri_of(STANDARD_INPUT), self.prefixes)
+        return parse(text, Source(STANDARD_INPUT).base_iri, self.prefixes)
+
+    @property
+    def declared(self) -> dict[str, str]:
+        """The prefixes that its own text declares."""
+        names = (b.text[:-1] for a, b in pairwise(self.tokens) if a.text.upper() == "PREFIX")
+        return {name: self.tree.prefixes[name] for name in names if name in self.tree.prefixes}
+
+    @property
+    def is_valid(self) -> bool:
+        with suppress(QueryError):
+            return bool(self.command or self.tree)
+        return False
 
     @property
     def only_declares(self) -> bool:
@@ -50,14 +65,18 @@ class Statement:
 
     @property
     def is_terminated(self) -> bool:
-        return bool(self.tokens) and self.tokens[-1].text == ";" and not self._is_open
+        return self.ends_in_semicolon and sum(token.nesting for token in self.tokens) <= 0
+
+    @property
+    def ends_in_semicolon(self) -> bool:
+        return bool(self.tokens) and self.tokens[-1].text == ";"
 
     def is_unfinished(self) -> bool:
         """Whether more must follow. A text with a mistake is finished, and gets its message."""
         if self.command:
             name, argument = self.command
-            return name == "explain" and Statement(argument, self.prefixes).is_unfinished()
-        if self._is_open:
+            return name in TAKING_A_QUERY and Statement(argument, self.prefixes).is_unfinished()
+        if any(token.kind == "unclosed" for token in self.tokens[-1:]):
             return True
         if self.is_terminated:
             return False
@@ -72,8 +91,3 @@ class Statement:
     def _verb(self) -> str | None:
         words = (token.text.upper() for token in self.tokens if token.kind == "word")
         return next((word for word in words if word not in _PROLOGUE), None)
-
-    @property
-    def _is_open(self) -> bool:
-        in_string = any(token.kind == "unclosed" for token in self.tokens[-1:])
-        return in_string or sum(token.nesting for token in self.tokens) > 0

@@ -21,12 +21,18 @@ def reasons_for(database: Database, query: Query, shown: Solutions, place: int) 
     again = database.query(asking)
     assert isinstance(again, Solutions)
     whys, wanted = _whys(asking), shown[place].to_dict()
-    for row, likely in zip(again, again.likely, strict=True):
-        if likely and all(row[name] == term for name, term in wanted.items()):
-            reasons = [term for why in whys if (term := row[why]) is not None]
-            wording = Wording(set(reasons), again)
-            return [line for term in reasons for line in wording.in_full(term)]
-    raise QueryError("the query no longer gives this row: run it again")
+    equals = [
+        row
+        for row, likely in zip(again, again.likely, strict=True)
+        if likely and all(row[name] == term for name, term in wanted.items())
+    ]
+    if not equals:
+        raise QueryError("this row did not come again: the graph has changed, or its values vary")
+    # Rows that look the same may each have reasons of their own.
+    row = equals[min(shown.rows[:place].count(shown.rows[place]), len(equals) - 1)]
+    reasons = [term for why in whys if (term := row[why]) is not None]
+    wording = Wording(set(reasons), again)
+    return [line for term in reasons for line in wording.in_full(term)]
 
 
 def _asking_why(node: Any, unused: Iterator[Variable]) -> Any:

@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import partial
 from types import FrameType
 
+import psutil
 import uvicorn
 
 from approxsparql.database import Database
@@ -18,6 +19,7 @@ from approxsparql.frontends.worker import Worker
 
 _OTHER_HEADER_BYTES = 64 << 10
 _GRACE_SECONDS = 3
+_MEMORY_SHARE = 0.125
 
 
 class _Server(uvicorn.Server):
@@ -41,7 +43,8 @@ class _Server(uvicorn.Server):
 
 
 def run_server(settings: Settings) -> None:
-    pool = Pool(partial(Worker, settings.path, settings.write), settings.workers)
+    megabytes = settings.max_memory or _MEMORY_SHARE * psutil.virtual_memory().total / 1e6
+    pool = Pool(partial(Worker, settings.path, settings.write, megabytes), settings.workers)
     with _listener(settings.host, settings.port) as listener, closing(pool):
         with pool.lending(lambda: None) as worker:
             worker.call(Database.info)  # loads the model, so that the first request need not

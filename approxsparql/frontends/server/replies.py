@@ -1,7 +1,6 @@
 """A result as the body and headers that a client accepts."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +9,8 @@ from http import HTTPStatus
 from mimeparse import best_match
 
 from approxsparql.display.text import shortened
-from approxsparql.execution.results import Result
+from approxsparql.errors import QueryError
+from approxsparql.execution.results import Result, is_well_formed
 from approxsparql.frontends.server.protocol import Refusal
 
 NOTICES_HEADER = "ApproxSPARQL-Notices"
@@ -35,7 +35,6 @@ _GRAPH_TYPES = {
     "application/json": "jsonld",
     "application/xml": "rdfxml",
 }
-_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _LONGEST_NOTICE = 400
 _LONGEST_HEADER = 3000  # some proxies allow 4 KB for all headers
 
@@ -48,9 +47,12 @@ class Reply:
 
     @classmethod
     def of(cls, result: Result, media_type: str, format: str) -> "Reply":
-        body = result.serialize(format)
+        try:
+            body = result.serialize(format)
+        except QueryError as error:
+            raise Refusal(HTTPStatus.NOT_ACCEPTABLE, str(error)) from error
         if media_type.endswith("xml"):
-            if _NOT_XML.search(body):
+            if format == "xml" and not is_well_formed(body):
                 message = "XML can't hold the control characters in this result: ask for JSON"
                 raise Refusal(HTTPStatus.NOT_ACCEPTABLE, message)
             body = body.replace(b"\r", b"&#13;")  # which a parser would read as a line feed

@@ -15,3 +15,4 @@ class Settings:
     timeout: float = 30.0
     max_request_bytes: int = 1_000_000
     workers: int = 16
+    max_memory: int | None = None  # of a worker, in megabytes; by default a share of all

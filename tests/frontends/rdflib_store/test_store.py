@@ -141,6 +141,37 @@ def test_a_graph_with_a_blank_name_stays_apart(kind, format, text, tmp_path):
     assert contents == {BNode: ["1"], URIRef: ["2"]}
 
 
+@pytest.mark.parametrize(
+    "careless",
+    [
+        lambda dataset: dataset.remove_graph(Graph()),
+        lambda dataset: dataset.get_context(BNode()).update("DELETE WHERE { ?s ?p ?o }"),
+        lambda dataset: (len(dataset.default_graph), Graph(dataset.store).remove((None,) * 3)),
+    ],
+)
+def test_no_other_blank_graph_is_taken_for_the_default_one(careless, own_lab):
+    before, dataset = stored(own_lab), new(Dataset, own_lab)
+    careless(dataset)
+    assert len(dataset) == before
+
+
+@pytest.mark.parametrize(
+    "write", [Graph.add, lambda g, t: g.add(t).commit(), lambda g, t: t in g.add(t)]
+)
+def test_a_long_loop_does_not_see_its_own_writes(write):
+    graph = new()
+    graph += ((EX.a, EX.p, Literal(number)) for number in range(300))
+    for subject, predicate, number in graph:
+        write(graph, (subject, predicate, number + 300))
+    assert sorted(map(int, graph.objects())) == list(range(600))
+
+
+def test_queries_know_the_prefixes_of_a_load_and_rdflibs_own():
+    graph = new()
+    graph.store.database.load(PROJECTS)
+    assert graph.query("ASK { :Alice rdf:type x:Person }", initNs={"x": EX})
+
+
 def test_a_named_graph_is_the_default_of_its_queries_and_updates():
     dataset = new(Dataset).add(FACT)
     graph = dataset.graph(EX.g)

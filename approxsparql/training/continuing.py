@@ -1,0 +1,82 @@
+"""Train on from the current model. What learns the graph is renewed, and what weighs the evidence
+stays: the classifiers, and the path rules whose confidences they have learned to read."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.drift import Drift
+from approxsparql.model.model import Model
+from approxsparql.model.ranker import Ranker
+from approxsparql.scoring.arrays import Floats
+from approxsparql.training.encoder import EncoderTrainer
+from approxsparql.training.evidence import collect_evidence
+from approxsparql.training.hardware import choose_device
+from approxsparql.training.options import Options
+from approxsparql.training.predictor import PredictorTrainer
+from approxsparql.training.progress import Progress
+from approxsparql.training.recipe import CONTINUED, Recipe
+from approxsparql.training.survey import Survey
+
+MOST_CHANGE = 0.5  # in all, since the classifiers were fitted
+_PREDICTOR, _ENCODER, _COUNTING = 0.5, 0.3, 0.2  # shares of the time
+
+
+def obstacle(survey: Survey, model: Model, drift: Drift) -> str | None:
+    """Why training has to start afresh."""
+    if model.report.rough:
+        return "the model's graph was too small to calibrate on"
+    if survey.vocabulary.predicates != model.vocabulary.predicates:
+        return "the graph has gained or lost a predicate"
+    if model.report.changed_share + drift.share > MOST_CHANGE:
+        return f"the graph has changed by more than {MOST_CHANGE:.0%} since the last full training"
+    return None
+
+
+def continue_training(survey: Survey, model: Model, drift: Drift, options: Options) -> Model:
+    """`model` has caught up with the graph, so its new entities have vectors to start from."""
+    device, rng = choose_device(options.device), np.random.default_rng(options.seed)
+    vocabulary, before = survey.vocabulary, model.facts.evidence
+    graph = Adjacency.of(survey.facts, len(vocabulary.entities), len(vocabulary.predicates))
+    recipe = Recipe.of(graph, 0, options.time_budget and options.time_budget / CONTINUED)
+    progress = Progress(options.progress, options.time_budget, total=1)
+    numbers = [model.vocabulary.entity(spelling) for spelling in vocabulary.entities]
+    rows = np.array([-1 if number is None else number for number in numbers])
+
+    def carried_over(vectors: Floats) -> Floats:
+        """Only a new category has no vector yet."""
+        fresh = 1e-3 * rng.standard_normal((np.count_nonzero(rows < 0), vectors.shape[1]))
+        (carried := vectors[rows])[rows < 0] = fresh
+        return carried
+
+    start = carried_over(before.predictor.entities), before.predictor.relations
+    predictor = PredictorTrainer(graph, recipe.predictor, rng, device, start)
+    progress.run_on_time("Learning links", _PREDICTOR, predictor.go_on(graph))
+    encoder = EncoderTrainer(predictor, recipe, rng, (carried_over(model.vectors), model.encoder))
+    steps = max(20, int(CONTINUED * recipe.encoder_steps))
+    progress.run_on_time("Learning patterns", _ENCODER, encoder.fit(graph, steps, pace=0.25))
+    progress.run_on_time("Mining rules", _COUNTING, ())
+
+    evidence = collect_evidence(graph, survey, predictor.result(graph), before.path_rules)
+    vectors, weights = encoder.result()
+    ranker = Ranker.of(vectors, options.seed)
+    report = replace(
+        model.report,
+        **survey.for_report(),
+        seed=options.seed,
+        device=device.type,
+        seconds=progress.seconds,
+        remarks=[],
+        changed_share=model.report.changed_share + drift.share,
+    )
+    facts = replace(model.facts, evidence=evidence, deleted=model.facts.deleted[:0])
+    return replace(
+        model,
+        report=report,
+        vocabulary=vocabulary,
+        facts=facts,
+        vectors=vectors,
+        encoder=weights,
+        ranker=ranker,
+    )

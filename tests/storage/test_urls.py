@@ -1,0 +1,72 @@
+"""Files and queries from a web server that the test runs on loopback."""
+
+import gzip
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
+import pytest
+
+import approxsparql
+from approxsparql.errors import DataError
+from approxsparql.frontends.data_cache import open_cached
+from approxsparql.frontends.query_file import QueryFile
+
+LINE = b"<#a> <urn:p> <urn:o> .\n"
+PAGES = {
+    "/a%20dump.TTL.gz?v=1": (200, {}, gzip.compress(LINE)),
+    "/vocabulary": (303, {"Location": "/negotiated"}, b""),
+    "/negotiated": (200, {"Content-Type": "text/turtle; charset=utf-8"}, LINE),
+    "/page": (200, {"Content-Type": "text/html"}, b"<html>"),
+    "/cut.ttl": (200, {"Content-Length": "1000"}, LINE),
+    "/query.rq.gz": (200, {}, gzip.compress(b"\xef\xbb\xbfASK\r\n{}")),
+}
+
+
+class Pages(BaseHTTPRequestHandler):
+    def do_GET(self):
+        status, headers, body = PAGES.get(self.path, (404, {}, b""))
+        self.send_response(status)
+        for header in ({"Content-Length": len(body)} | headers).items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def site():
+    with HTTPServer(("127.0.0.1", 0), Pages) as server:
+        Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("path", "base"),
+    [("/a dump.TTL.gz?v=1", "/a%20dump.TTL.gz?v=1"), ("/vocabulary", "/negotiated")],
+)
+def test_the_name_or_the_media_type_gives_the_format(site, path, base, tmp_path, monkeypatch):
+    monkeypatch.setenv("APPROXSPARQL_CACHE", str(tmp_path))
+    ((subject,),) = open_cached([site + path], trained=False).query("SELECT ?s { ?s ?p ?o }")
+    assert subject.value == f"{site}{base}#a"
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("/gone.ttl", "404 Not Found"),
+        ("/page", "can't tell the format"),
+        ("/cut.ttl", "ended early"),
+    ],
+)
+def test_a_failed_download_adds_nothing(site, path, message):
+    database = approxsparql.open()
+    with pytest.raises(DataError, match=f"{path}.*{message}"):
+        database.load(site + "/vocabulary", site + path)
+    assert database.info().triples == 0
+
+
+def test_a_query(site):
+    assert QueryFile.read(site + "/query.rq.gz").text == "ASK\n{}"
