@@ -49,12 +49,13 @@ def _numbered(triples: Iterable[Spelled], vocabulary: Vocabulary) -> Numbered:
         for spellings in (vocabulary.predicates, vocabulary.plain)
     )
     links, described, unusable = [], [], 0
+    ignored = set(vocabulary.ignored)
     for subject, predicate, target in triples:
         if is_value(target) and predicate in plain:
             described.append((subject, plain[predicate]))
         elif predicate in learned and not (is_value(target) and vocabulary.entity(target) is None):
             links.append((subject, learned[predicate], target))
-        else:
+        elif predicate not in ignored:
             unusable += 1
     # As in training, a label alone does not make an entity of a predicate.
     named = {subject for subject, _ in described}.difference(learned, plain)

@@ -120,6 +120,8 @@ def _reason(term: Term, predicate: object, store: ox.Store, model: Model) -> str
         return "is no category that the model knows, so it must match exactly" if unknown else None
     if not isinstance(term, ox.NamedNode):
         return None
+    if term is predicate and str(term) in vocabulary.ignored:
+        return "is too rare to have been learned, so it must match exactly"
     if term is predicate:
         known = vocabulary.predicate(term) is not None or str(term) in vocabulary.plain
         is_new = not known and occurs(None, term, None)
@@ -127,6 +129,6 @@ def _reason(term: Term, predicate: object, store: ox.Store, model: Model) -> str
         known = vocabulary.entity(term) is not None
         is_new = not known and (occurs(term, None, None) or occurs(None, None, term))
     if is_new:
-        what = "is" if term is predicate else "has only predicates that are"
-        return f"{what} new since training, so nothing is guessed about it"
+        what = "is new since training" if term is predicate else "has no predicate that was learned"
+        return f"{what}, so nothing is guessed about it"
     return None if known else "does not occur in the graph"

@@ -37,6 +37,7 @@ def save(model: Model, folder: Path) -> None:
         "report": asdict(model.report),
         "predicates": model.vocabulary.predicates,
         "plain": model.vocabulary.plain,
+        "ignored": model.vocabulary.ignored,
         "checksums": {name: _checksum(folder / name) for name in (_ENTITIES, _INDEX, _ARRAYS)},
         "arrays_written": (folder / _ARRAYS).stat().st_mtime_ns,
     }
@@ -53,7 +54,9 @@ def load(folder: Path) -> Model:
         arrays = upgraded(_mapped(folder / _ARRAYS), card["format"])
         given = {
             "report": TrainingReport(**card["report"]),
-            "vocabulary": Vocabulary(entities, card["predicates"], card["plain"]),
+            "vocabulary": Vocabulary(
+                entities, card["predicates"], card["plain"], card.get("ignored", [])
+            ),
             "ranker": Ranker.load(folder / _INDEX, arrays["vectors"].shape[1]),
         }
         model: Model = _rebuilt("", Model, arrays | given)

@@ -30,6 +30,7 @@ class TrainingReport:
     # Those that were read: bare IRIs, or "default". Before format 3 there was no choice.
     graphs: list[str] = field(default_factory=lambda: [DEFAULT_GRAPH])
     changed_share: float = 0.0  # of the graph, between the last full training and this one
+    ignored_predicates: int = 0
 
     @property
     def rough(self) -> bool:
@@ -47,12 +48,14 @@ class TrainingReport:
             f"supposing that {self.missing_rate:.0%} of the true facts are missing"
         )
         continued = f", continued over changes of {self.changed_share:.1%} in all"
+        ignored = f"the {self.ignored_predicates:,} rarest predicates, which match only exactly"
         rows = {
             "Graphs": "" if self.graphs == [DEFAULT_GRAPH] else ", ".join(self.graphs),
             "Entities": f"{self.entities:,}",
             "Links": _listing(self.links),
             "Categories": _listing(self.categories),
             "Left out": _listing(self.plain_values, "plain values, which match only exactly"),
+            "Ignored": ignored * bool(self.ignored_predicates),
             "Scores": scores,
             "Training": f"{self.seconds:.1f} s on {self.device}, seed {self.seed}"
             + continued * bool(self.changed_share),

@@ -21,6 +21,7 @@ class Vocabulary:
     entities: list[str]
     predicates: list[str]
     plain: list[str]  # predicates with plain values, which are never guessed
+    ignored: list[str] = field(default_factory=list)  # the rarest of very many predicates
     # Since training. New entities are the last ones, and deleted ones keep their place.
     new: dict[str, int] = field(default_factory=dict)
     deleted: frozenset[int] = frozenset()

@@ -1,7 +1,6 @@
 """Sample tree-shaped questions, by walking back from an answer."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 from numpy.random import Generator
@@ -51,14 +50,15 @@ class Questions:
 
     def answers(self, number: int, graph: Adjacency, node: int = 0) -> Ints:
         """What one of the questions matches in a graph."""
-        reached = [
-            np.unique(
-                graph.follow(self.answers(number, graph, child), self.relations[child][number])[1]
-            )
-            for child, parent in self.parents.items()
-            if parent == node
-        ]
-        return reduce(np.intersect1d, reached) if reached else self.entities[node][[number]]
+        children = [child for child, parent in self.parents.items() if parent == node]
+        if not children:
+            return self.entities[node][[number]]
+        # Around a hub, masks are many times quicker than sets.
+        reached = np.zeros((len(children), graph.entity_count), bool)
+        for mask, child in zip(reached, children, strict=True):
+            sources = self.answers(number, graph, child)
+            mask[graph.follow(sources, self.relations[child][number])[1]] = True
+        return np.flatnonzero(reached.all(axis=0))
 
 
 def random_tree(rng: Generator) -> dict[int, int]:

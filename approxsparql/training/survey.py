@@ -22,6 +22,7 @@ Pairs = list[tuple[str, str]]  # subjects and objects, in N-Triples spelling
 USES_PER_CATEGORY = 3  # on average
 MOST_CATEGORIES = 1_000  # of one predicate
 LONGEST_CATEGORY = 80
+MOST_LEARNED, MOST_PLAIN = 3_000, 2_000  # predicates; training needs memory for their square
 _NAMING = re.compile(r"(name|label|title|comment|description|abstract|note|text)s?>$", re.I)
 _NO_WORD = re.compile(r'"([-+.(]?\d|\s*")')  # a number, a date, or nothing
 
@@ -46,6 +47,7 @@ class Survey:
             "links": by_short_name(self.links),
             "categories": by_short_name(self.categories),
             "plain_values": by_short_name(self.plain),
+            "ignored_predicates": len(self.vocabulary.ignored),
             "graphs": self.graphs,
         }
 
@@ -66,6 +68,11 @@ def survey(snapshot: Snapshot, graphs: Sequence[Graph] = (ox.DefaultGraph(),)) -
             "nothing to learn from: the graph has only plain values, and no links between entities"
         )
 
+    ignored = _rarest([links, categories], MOST_LEARNED) | _rarest([plain], MOST_PLAIN)
+    links, categories, plain = (
+        {p: pairs for p, pairs in sort.items() if p not in ignored}
+        for sort in (links, categories, plain)
+    )
     learned = {p: links.get(p, []) + categories.get(p, []) for p in sorted({*links, *categories})}
     linked = {term for pairs in learned.values() for pair in pairs for term in pair}
     described = {subject for pairs in plain.values() for subject, _ in pairs}
@@ -79,7 +86,7 @@ def survey(snapshot: Snapshot, graphs: Sequence[Graph] = (ox.DefaultGraph(),)) -
         (number[s], p) for p, pairs in enumerate(plain.values()) for s, _ in pairs if s in number
     ]
     return Survey(
-        Vocabulary(entities, list(learned), list(plain)),
+        Vocabulary(entities, list(learned), list(plain), sorted(ignored)),
         np.array(sorted(facts)),
         np.array(values, np.int64).reshape(-1, 2),
         _sizes(links),
@@ -88,6 +95,11 @@ def survey(snapshot: Snapshot, graphs: Sequence[Graph] = (ox.DefaultGraph(),)) -
         snapshot.revision,
         [graph.value if isinstance(graph, ox.NamedNode) else DEFAULT_GRAPH for graph in graphs],
     )
+
+
+def _rarest(sorts: list[dict[str, Pairs]], kept: int) -> set[str]:
+    uses = sum((Counter(_sizes(sort)) for sort in sorts), Counter[str]())
+    return set(sorted(uses, key=lambda predicate: (-uses[predicate], predicate))[kept:])
 
 
 def _sizes(pairs_by_predicate: dict[str, Pairs]) -> dict[str, int]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from pyoxigraph import Quad
 
+from approxsparql.errors import TrainingError
 from approxsparql.inference.calibration import ROW_FEATURES
 from approxsparql.inference.threads import one_thread
 from approxsparql.model.adjacency import Adjacency
@@ -137,6 +138,8 @@ class _Training:
             other = Holdout.drawn(self.survey.facts, self.options, fold)
             found += self._examples_by_part(other, *self._learn_links(other.whole))
         examples, relations = Examples.joined(found), self.kept.relation_count
+        if not len(examples.labels):
+            raise TrainingError("nothing to learn from: hardly any two facts share a predicate")
         facts = fit_facts(examples, relations // 2, self.holdout.parts[0], self.rng)
         gaps = fit_gaps(examples, relations, self.rng)
         with one_torch_thread():

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -98,6 +100,27 @@ def test_odd_graphs(facts, tmp_path):
         (s, o) for s, p, o in facts if p == "p"
     }
     assert all(0 < score <= 1 for *_, score in found)
+
+
+def test_a_predicate_for_each_fact_is_nothing_to_learn_from(tmp_path):
+    facts = [(f"s{n % 331}", f"p{n}", f"o{n % 337}") for n in range(1_010)]
+    with pytest.raises(TrainingError, match="share a predicate"):
+        trained(write_facts(facts, tmp_path / "g.nt"), time_budget=1)
+
+
+def test_a_graph_of_blank_nodes(tmp_path):
+    (tmp_path / "g.ttl").write_text(re.sub(r"(?<!\w):(?=[A-Z])", "_:", PROJECTS.read_text()))
+    query = "SELECT ?label { ?a ?p 'Alice' APPROX TOP 1 { ?a :worksOn ?x } ?x ?p ?label }"
+    assert list(scores(trained(tmp_path / "g.ttl"), query))[1:] == ["Link prediction"]
+
+
+def test_of_very_many_predicates_the_rarest_match_exactly(monkeypatch, tmp_path):
+    monkeypatch.setattr("approxsparql.training.survey.MOST_LEARNED", 4)
+    database = trained(PROJECTS, write_facts([("Bob", "leads", "Proj1")], tmp_path / "g.nt"))
+    assert "the 2 rarest predicates" in str(database.info())
+    result = database.query("SELECT * { APPROX { ?who <http://example.org/leads> ?what } }")
+    assert result.likely == [False] and "too rare" in result.notices[0]
+    assert len(rows(database, "SELECT ?p { APPROX TOP 1 { :Alice :worksOn ?p } }")) == 2
 
 
 @pytest.mark.parametrize(

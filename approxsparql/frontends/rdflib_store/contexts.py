@@ -69,6 +69,6 @@ def _default_name_for(graph: Graph) -> Node:
     whole = graph if isinstance(graph, ConjunctiveGraph) else graph.namespace_manager.graph
     if not isinstance(whole, ConjunctiveGraph) or whole.store is not graph.store:
         return graph.identifier
-    return (
-        DATASET_DEFAULT_GRAPH_ID if isinstance(whole, Dataset) else whole.default_context.identifier
-    )
+    if isinstance(whole, Dataset):
+        return DATASET_DEFAULT_GRAPH_ID
+    return whole.default_context.identifier
