@@ -14,6 +14,7 @@ from approxsparql.scoring.arrays import Floats, Ints
 LINKS_PER_ENTITY = 24
 BUILD_BREADTH = 128
 SEARCH_BREADTH = 400  # a look-up for more entities than this widens by itself
+_ADDED_AT_ONCE = 2_000  # Ctrl-C has to wait for so many
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class Ranker:
     def of(cls, vectors: Floats, seed: int) -> Self:
         index = hnswlib.Index("ip", vectors.shape[1])
         index.init_index(len(vectors), LINKS_PER_ENTITY, BUILD_BREADTH, seed)
-        index.add_items(vectors, num_threads=1)  # threads would make the index differ by run
+        for first in range(0, len(vectors), _ADDED_AT_ONCE):
+            batch = vectors[first : first + _ADDED_AT_ONCE]
+            index.add_items(batch, num_threads=1)  # threads would make the index differ by run
         return cls(index)
 
     @classmethod

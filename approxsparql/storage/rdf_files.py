@@ -78,12 +78,12 @@ class RdfFiles:
                 yield from _restated(document.quads(self.prefixes), document.digest, self._graph)
 
     def fingerprints(self) -> list[str]:
-        """For each file, its format and the digest of its text. Not for standard input."""
-        found = []
-        for source in self.sources:
-            with _document(source, self._lenient) as document:
-                found.append(f"{document.format.name} {document.digest}")
-        return found
+        """For each file, its format and the digest of its bytes. Not for standard input."""
+        formats = (_FORMATS.get(source.extension) for source in self.sources)
+        return [
+            f"{format.name if format else ''} {source.digest(_ACCEPT)}"
+            for source, format in zip(self.sources, formats, strict=True)
+        ]
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,9 @@ def _document(source: Source, lenient: bool) -> Iterator[_Document]:
             start = chunk = opened.stream.read(_CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
             format = _format_of(source, opened.media_type, start)
             while chunk:
+                chunk += opened.stream.read(1) if chunk.endswith(b"\r") else b""
                 digest.update(chunk)
-                text.write(chunk)
+                text.write(chunk.replace(b"\r\n", b"\n"))  # also within a literal, as in a query
                 chunk = opened.stream.read(_CHUNK_BYTES)
         screen(text, format)
         yield _Document(source.name, text, digest.hexdigest(), format, opened.base_iri, lenient)

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import lzma
 import os
 import sys
@@ -61,6 +62,11 @@ class Source:
         with self.reporting_errors(), self._raw(accept) as raw:
             stream = self._decompressor(raw.stream) if self._decompressor else raw.stream
             yield Opened(stream, raw.base_iri, raw.media_type)
+
+    def digest(self, accept: str) -> str:
+        """Of its bytes as they come, since decompressing would take far longer."""
+        with self.reporting_errors(), self._raw(accept) as raw:
+            return hashlib.file_digest(raw.stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
     @contextmanager
     def reporting_errors(self) -> Iterator[None]:

@@ -6,13 +6,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import count
-from threading import Thread
 
 import pytest
 from pyoxigraph import Literal, NamedNode, Quad, Store
 from updating import contents, copy_of, filled, patched, solve
+from web import site_with
 
 from approxsparql.errors import Position, QueryError, StorageError, UnsupportedQueryError
 from approxsparql.execution.updates import run_update
@@ -326,27 +325,12 @@ def test_no_change_prints_as_nothing_and_a_real_run_has_no_text(memory):
 # LOAD
 
 
-class Documents(BaseHTTPRequestHandler):
-    BODIES = {"/good": b"<s> <urn:p> 5, [] .", "/broken": b"<s> <urn:p> 5 . <s>"}  # noqa: RUF012
-
-    def do_GET(self):
-        body = self.BODIES.get(self.path, b"")
-        self.send_response(200 if body else 404)
-        self.send_header("Content-Type", "text/turtle")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
 def site():
-    with HTTPServer(("127.0.0.1", 0), Documents) as server:
-        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    bodies = {"/good": b"<s> <urn:p> 5, [] .", "/broken": b"<s> <urn:p> 5 . <s>"}
+    turtle = {"Content-Type": "text/turtle"}
+    with site_with({path: (200, turtle, body) for path, body in bodies.items()}) as address:
+        yield address
 
 
 def test_load_adds_what_oxigraph_s_does(memory, site):

@@ -52,6 +52,17 @@ def test_compression(file, name, codec):
             list(RdfFiles([file(f"g.ttl.{name}", broken)]))
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.ttl", b'[] <urn:p> """a\r\nb""" .'),
+        ("g.rdf", b"<a:A xmlns:a='urn:'><a:p>a\r\nb</a:p></a:A>"),
+    ],
+)
+def test_the_line_ends_of_windows_do_not_get_into_a_literal(file, name, content):
+    assert Literal("a\nb") in {quad.object for quad in RdfFiles([file(name, content)])}
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(TURTLE)))
     assert list(RdfFiles(["-"])) == [FACT]

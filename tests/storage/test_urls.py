@@ -1,10 +1,9 @@
 """Files and queries from a web server that the test runs on loopback."""
 
 import gzip
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
 
 import pytest
+from web import site_with
 
 import approxsparql
 from approxsparql.errors import DataError
@@ -22,25 +21,10 @@ PAGES = {
 }
 
 
-class Pages(BaseHTTPRequestHandler):
-    def do_GET(self):
-        status, headers, body = PAGES.get(self.path, (404, {}, b""))
-        self.send_response(status)
-        for header in ({"Content-Length": len(body)} | headers).items():
-            self.send_header(*header)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
 def site():
-    with HTTPServer(("127.0.0.1", 0), Pages) as server:
-        Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with site_with(PAGES) as address:
+        yield address
 
 
 @pytest.mark.parametrize(
