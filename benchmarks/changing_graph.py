@@ -105,6 +105,8 @@ def main() -> None:
     for title, asked in (
         ("about new entities", questions),
         ("whose answer is new", [question for question in questions if question[1] in new]),
+        ("whose answer is old", [question for question in questions if question[1] not in new]),
+        ("about old entities", questions_about([f for f in hidden if new.isdisjoint(f)][:500])),
     ):
         print(f"{len(asked):,} questions {title}")
         judge.report("without training", fewer_entities, asked)

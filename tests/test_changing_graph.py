@@ -1,8 +1,10 @@
 """Guesses follow writes without training, and training can go on from the current model."""
 
 import shutil
+from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
 import pytest
 from graphs import PREFIX, PROJECTS, company, rows, scores, split, trained, write_facts
 
@@ -88,14 +90,31 @@ def test_a_deleted_fact_is_no_evidence(database):
     assert before > 0.9 and score_of(database, (person, "memberOf", team)) < 0.3
 
 
-def test_a_deleted_fact_does_not_vouch_for_itself(database):
-    """Nothing in the graph tells which language a person speaks."""
-    deleted, missing = (
-        [f for f in facts if f[1] == "speaks"][:30] for facts in (RECORDED, MISSING)
-    )
-    change(database, "DELETE", deleted)
-    again, unseen = (fmean(score_of(database, f) for f in facts) for facts in (deleted, missing))
-    assert again < 2 * unseen
+def test_a_deleted_fact_loses_what_training_gave_it_also_after_continued_training(database):
+    fact = person, _, language = next(fact for fact in RECORDED if fact[1] == "speaks")
+
+    def discounts():
+        with database.storage.reading() as snapshot:
+            model, _ = database._model.caught_up(snapshot)
+        forgetful = replace(model.facts, deleted=model.facts.deleted[:0])
+        ends = [
+            model.vocabulary.entity(f"<http://example.org/{name}>") for name in (person, language)
+        ]
+        relation = 2 * model.vocabulary.predicate("<http://example.org/speaks>")
+        for source, target, role in ((*ends, relation), (*ends[::-1], relation + 1)):
+            asked = np.array([source]), role, np.arange(len(model.vectors))
+            clues = forgetful.evidence.clues(*asked[:2])
+            (lost,) = forgetful.logits(*asked, clues) - model.facts.logits(*asked, clues)
+            assert np.flatnonzero(lost).tolist() == [target]
+            yield lost[target]
+
+    change(database, "DELETE", [fact])
+    first = list(discounts())
+    assert min(first) > 0.3
+    change(database, "INSERT", NEWCOMER)
+    database.train(continued=True)
+    change(database, "INSERT", MISSING[:1])
+    assert list(discounts()) == pytest.approx(first, abs=1e-4)
 
 
 def test_a_class_decides_at_once_what_fits():

@@ -187,7 +187,7 @@ class Triples(_Shown):
             content = pyoxigraph.serialize(self.triples, format=syntax) or b""
             if format == "rdfxml" and not is_well_formed(content):
                 raise OSError("it has a control character, or a predicate that ends in no XML name")
-            return content
+            return content.replace(b"\r", b"&#13;") if format == "rdfxml" else content
         except OSError as error:  # JSON-LD has no triple terms, and RDF/XML reserves some names
             raise QueryError(f"this graph can't be written as {format}: {error}") from error
 

@@ -28,6 +28,7 @@ _NEARLY_SURE = [BEST_PATH, BEST_PATH + 1, MIRROR, BEST_CONSTANT, BEST_CONSTANT +
 SURENESS = ASSOCIATION + 2
 PAIR_FEATURES = SURENESS + len(_NEARLY_SURE)
 LEVEL = 4  # the predictor's one feature of an end
+FEWEST_FOR_RULES = 5  # answers; a question with fewer is seldom the head of a rule with a constant
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Evidence:
     path_rules: PathRules
     constant_rules: ConstantRules
     associations: Associations
+    newcomers: int = 0  # how many of the last entities are new since training
 
     def clues(self, sources: Ints, relation: int) -> Clues:
         asked = self.adjacency, sources, relation
@@ -83,6 +85,8 @@ class Evidence:
             confidences = self.constant_rules.confidences[rules[kept]]
             np.maximum.at(features[BEST_CONSTANT + side], pairs, confidences)
             np.add.at(features[ALL_CONSTANTS + side], pairs, confidences)
+        if self.newcomers:
+            self._fill_in_constants(features, sources, relation, targets)
         for steps, (owners, ends, weights) in enumerate(clues.trails):
             kept, pairs = among_targets(owners, ends)
             np.add.at(features[NEAR + steps], pairs, weights[kept])
@@ -127,6 +131,22 @@ class Evidence:
             for amounts in (None, answers, answers == 1)
         )
         return np.array([np.log(holders), np.log(edges / holders), single / holders], np.float32).T
+
+    def _fill_in_constants(
+        self, features: Floats, sources: Ints, relation: int, targets: Ints
+    ) -> None:
+        """No rule has a new entity as its constant, and the classifier would hold that against it.
+        What the rules say from the other end is the best guess at what they would have said."""
+        first_new, side = self.adjacency.entity_count - self.newcomers, relation % 2
+        by_pair = features.reshape(PAIR_FEATURES, len(sources), len(targets))
+        new_sources, new_targets = (
+            (ends >= first_new) & (self.adjacency.count(ends, role) >= FEWEST_FOR_RULES)
+            for ends, role in ((sources, relation), (targets, relation ^ 1))
+        )
+        for feature in (BEST_CONSTANT, ALL_CONSTANTS):
+            near, far = by_pair[feature + side], by_pair[feature + 1 - side]
+            np.copyto(near, far, where=new_targets)
+            np.copyto(far, near, where=new_sources[:, None])
 
     def _association(self, sources: Ints, relation: int, targets: Ints) -> Floats:
         questions = self.adjacency.question(sources, relation)

@@ -56,13 +56,15 @@ class Follower:
             ),
             predictor=evidence.predictor.following(graph, predictor_vectors, changed),
             associations=evidence.associations.following(graph),
+            newcomers=len(vocabulary.new),
         )
-        new = size - len(model.vectors)
+        new = len(vocabulary.new)
+        lost = np.concatenate([without(model.facts.deleted, after), removed])
         drift = Drift(len(before), len(added), len(removed), new, len(deleted), now.unusable)
         return replace(
             model,
             vocabulary=replace(vocabulary, deleted=deleted),
-            facts=replace(model.facts, evidence=evidence, deleted=removed),
+            facts=replace(model.facts, evidence=evidence, deleted=lost),
             vectors=encoder_vectors,
             ranker=replace(model.ranker, unindexed=encoder_vectors[len(model.vectors) :]),
         ), drift

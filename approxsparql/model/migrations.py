@@ -43,4 +43,8 @@ def _from_2_to_3(arrays: Arrays) -> Arrays:
 
 def _from_3_to_4(arrays: Arrays) -> Arrays:
     """The model's recall was not measured, so a deleted fact keeps what training gave it."""
-    return {"facts.recall": np.zeros((), np.float32), "facts.deleted": np.zeros((0, 3), np.int64)}
+    return {
+        "facts.recall": np.zeros((), np.float32),
+        "facts.deleted": np.zeros((0, 3), np.int64),
+        "facts.evidence.newcomers": 0,
+    }

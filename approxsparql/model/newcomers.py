@@ -18,8 +18,8 @@ from approxsparql.scoring.encoder import unit
 from approxsparql.scoring.predictor import ask, ask_back
 
 MOST_NEIGHBOURS = 32
-MOST_TEACHERS = 2_000
-RIDGE = 1.0
+MOST_TEACHERS = 4_000
+RIDGE = 0.1
 _ENTITIES_PER_BATCH = 64
 
 
@@ -47,7 +47,8 @@ class Aggregator:
         """The predictor's and the encoder's. `known` has zeros for a neighbour without one."""
         heard = _heard(graph, entities, known, self.relations)
         lengths = np.exp(_sizes(graph, entities) @ self.length_line)[:, None].astype(np.float32)
-        return unit(heard @ self.to_predictor) * lengths, unit(heard @ self.to_encoder)
+        # The regression shortens a direction that it is unsure of. Undoing that inflates scores.
+        return heard @ self.to_predictor * lengths, unit(heard @ self.to_encoder)
 
 
 def _heard(graph: Adjacency, entities: Ints, vectors: Floats, relations: Floats) -> Floats:

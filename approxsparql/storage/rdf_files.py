@@ -16,9 +16,9 @@ from pyoxigraph import BlankNode, NamedNode, Quad, QuadParser, RdfFormat, Triple
 
 from approxsparql.errors import DataError
 from approxsparql.storage.graphs import Graph, graph_named, moved
-from approxsparql.storage.repairs import repaired
-from approxsparql.storage.screening import screen
-from approxsparql.storage.sources import DECOMPRESSORS, Source
+from approxsparql.storage.repairs import is_absolute, repaired
+from approxsparql.storage.screening import screen, screen_leniently_read
+from approxsparql.storage.sources import DECOMPRESSORS, Opened, Source
 
 _FORMATS = {
     ".ttl": RdfFormat.TURTLE,
@@ -41,6 +41,7 @@ _ACCEPT = ", ".join([*dict.fromkeys(f.media_type for f in _FORMATS.values()), "*
 _XML = re.compile(rb"\s*<(\?xml|!|[\w:]+\s)")
 _HINTS = {
     **dict.fromkeys(("Invalid IRI", "percent encoding"), "`load --lenient` repairs such IRIs"),
+    "language tag": "`load --lenient` takes an empty xml:lang",
     "remote contexts": "nothing is fetched, so put the @context into the file",
     "XML namespaces are required": "OWL/XML and HTML are not RDF, so save it as RDF/XML or Turtle",
 }
@@ -109,7 +110,12 @@ class _Document:
         return parse(text, self.format, base_iri=self.base_iri, lenient=self.lenient)
 
     def _checked(self, quads: Iterator[Quad]) -> Iterator[Quad]:
-        return map(repaired, quads) if self.lenient else quads
+        if not self.lenient:
+            return quads
+        # JSON-LD leaves out the keys that its context does not name.
+        return map(
+            repaired, filter(is_absolute, quads) if self.format == RdfFormat.JSON_LD else quads
+        )
 
     def _describe(self, error: SyntaxError | ValueError) -> str:
         if isinstance(error, SyntaxError) and error.lineno is not None:
@@ -117,7 +123,7 @@ class _Document:
             reason = error.msg.partition(": ")[2]  # after Oxigraph's own wording of the position
         else:
             place, reason = f"line {self._failing_line()}", getattr(error, "msg", str(error))
-        hints = (hint for cause, hint in _HINTS.items() if cause in reason)
+        hints = (hint for cause, hint in _HINTS.items() if cause in reason and not self.lenient)
         return "; ".join([f"{self.name}, {place}: {reason}", *islice(hints, 1)])
 
     def _failing_line(self) -> int:
@@ -136,21 +142,24 @@ def _document(source: Source, lenient: bool) -> Iterator[_Document]:
     with source.reporting_errors(), SpooledTemporaryFile(_SPOOL_BYTES) as text:
         with source.opened(_ACCEPT) as opened:
             start = chunk = opened.stream.read(_CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
-            format = _format_of(source, opened.media_type, start)
+            format = _format_of(source, opened, start)
             while chunk:
                 chunk += opened.stream.read(1) if chunk.endswith(b"\r") else b""
                 digest.update(chunk)
                 text.write(chunk.replace(b"\r\n", b"\n"))  # also within a literal, as in a query
                 chunk = opened.stream.read(_CHUNK_BYTES)
         screen(text, format)
+        if lenient:
+            screen_leniently_read(text, format)
         yield _Document(source.name, text, digest.hexdigest(), format, opened.base_iri, lenient)
 
 
-def _format_of(source: Source, media_type: str | None, start: bytes) -> RdfFormat:
+def _format_of(source: Source, opened: Opened, start: bytes) -> RdfFormat:
     if source.extension == ".owl" or (source.is_piped and not source.extension):
         # Ontology editors save every syntax as .owl. Turtle and N-Triples are subsets of TriG.
         return RdfFormat.RDF_XML if _XML.match(start) else RdfFormat.TRIG
-    if format := _FORMATS.get(source.extension) or RdfFormat.from_media_type(media_type or ""):
+    named = _FORMATS.get(source.extension) or _FORMATS.get(opened.extension)
+    if format := named or RdfFormat.from_media_type(opened.media_type):
         return format
     raise _unknown_format(source)
 

@@ -7,8 +7,13 @@ from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode, Quad, Triple
 
+_LANGUAGE_STRING = NamedNode("http://www.w3.org/1999/02/22-rdf-syntax-ns#langString")
 _AUTHORITY = re.compile(r"[^:/?#]+:(?://\[[0-9A-Fa-f:.]+\])?")  # the one place for brackets
 _NOT_ALLOWED = re.compile(r"%(?![0-9A-Fa-f]{2})|[^\w%!$&'()*+,./:;=?@~#-]")
+
+
+def is_absolute(quad: Quad) -> bool:
+    return all(":" in term.value for term in quad if isinstance(term, NamedNode))
 
 
 def repaired(quad: Quad) -> Quad:
@@ -20,21 +25,23 @@ def repaired(quad: Quad) -> Quad:
 
 def _term(term: Any) -> Any:
     if isinstance(term, NamedNode):
-        return _iri(term.value)
+        return valid_iri(term.value)
     if isinstance(term, Triple):
         return Triple(*map(_term, term))
     if not isinstance(term, Literal):
         return term
+    if term.datatype == _LANGUAGE_STRING and not term.language:  # from xml:lang=""
+        return Literal(term.value)
     if term.language:
         try:
             return Literal(term.value, language=term.language, direction=term.direction)
         except ValueError as error:
             raise ValueError(f"@{term.language} is no language tag: {error}") from None
-    return Literal(term.value, datatype=_iri(term.datatype.value))
+    return Literal(term.value, datatype=valid_iri(term.datatype.value))
 
 
 @lru_cache(maxsize=4096)
-def _iri(iri: str) -> NamedNode:
+def valid_iri(iri: str) -> NamedNode:
     try:
         return NamedNode(iri)
     except ValueError:

@@ -14,6 +14,12 @@ MAX_ENTITY_CHARACTERS = 1_000_000
 _CHUNK_BYTES = 1 << 22
 _DEEP_TERMS = re.compile(rb"\)>>(?:\s*+\)>>){%d}" % MAX_NESTING)
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_CLOSED = re.compile(
+    rb"""(?: [^"'<\#\\]++ | \\. | \#.*+ | << | <[^<>\n]*+> | <=
+           | "{3}(?:[^"\\]++|\\.|"(?!""))*+"{3} | "(?:[^"\\\n]++|\\.)*+"
+           | '{3}(?:[^'\\]++|\\.|'(?!''))*+'{3} | '(?:[^'\\\n]++|\\.)*+' )*+""",
+    re.VERBOSE,
+)
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*?\sencoding\s*=\s*["']([\w.-]+)""")
 _CUT_SHORT = (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
 
@@ -28,6 +34,16 @@ def screen(text: IO[bytes], format: RdfFormat) -> None:
     text.seek(0)
     check(text)
     text.seek(0)
+
+
+def screen_leniently_read(text: IO[bytes], format: RdfFormat) -> None:
+    """A lenient parser would let an unclosed IRI or string swallow the statements after it."""
+    if format not in (RdfFormat.RDF_XML, RdfFormat.JSON_LD):
+        content = text.read()
+        text.seek(0)
+        if (closed := _CLOSED.match(content)) and closed.end() < len(content):
+            line = content.count(b"\n", 0, closed.end()) + 1
+            raise ValueError(f"line {line} has an IRI or a string that is never closed")
 
 
 def _screen_triple_terms(text: IO[bytes]) -> None:
@@ -65,6 +81,10 @@ def _screen_xml(text: IO[bytes]) -> None:
             raise ValueError(f"the XML is cut short, at line {error.lineno}") from None
         if "amplification" in reason:
             raise ValueError(f"line {error.lineno}: its XML entities expand too far") from None
+        text.seek(0)
+        content = text.read()
+        if (root := re.search(rb"<(\w+:RDF)\s", content)) and b"</" + root[1] not in content:
+            raise ValueError("the XML is cut short") from None
 
 
 def _recode(text: IO[bytes]) -> None:
@@ -73,7 +93,9 @@ def _recode(text: IO[bytes]) -> None:
     text.seek(0)
     if declared and (encoding := declared[1].decode()).lower() not in ("utf-8", "utf8"):
         try:
-            recoded = text.read().decode(encoding).replace(encoding, "UTF-8", 1).encode()
+            # What can be read this far is not UTF-16, whatever it says.
+            actual = "utf-8" if encoding.lower().startswith("utf") else encoding
+            recoded = text.read().decode(actual).replace(encoding, "UTF-8", 1).encode()
         except LookupError:
             raise ValueError(f"it declares an unknown encoding, {encoding}") from None
         text.seek(0)

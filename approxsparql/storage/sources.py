@@ -9,15 +9,17 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 from urllib.parse import quote, urlsplit
 
 from approxsparql.errors import DataError
+from approxsparql.storage.repairs import valid_iri
 
 STANDARD_INPUT = "-"
-DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+Decompressor: TypeAlias = Callable[[IO[bytes]], Any]
+DECOMPRESSORS: dict[str, Decompressor] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -27,9 +29,12 @@ _SILENCE_SECONDS = 60  # of a web server
 
 @dataclass(frozen=True)
 class Opened:
-    stream: IO[bytes]  # decompressed
+    stream: IO[bytes]
     base_iri: str
-    media_type: str | None = None
+    # Of a download, after redirects:
+    media_type: str = ""
+    extension: str = ""
+    decompressor: Decompressor | None = None
 
 
 class Source:
@@ -60,8 +65,8 @@ class Source:
     @contextmanager
     def opened(self, accept: str = "*/*") -> Iterator[Opened]:
         with self.reporting_errors(), self._raw(accept) as raw:
-            stream = self._decompressor(raw.stream) if self._decompressor else raw.stream
-            yield Opened(stream, raw.base_iri, raw.media_type)
+            decompressor = self._decompressor or raw.decompressor
+            yield replace(raw, stream=decompressor(raw.stream)) if decompressor else raw
 
     def digest(self, accept: str) -> str:
         """Of its bytes as they come, since decompressing would take far longer."""
@@ -89,7 +94,7 @@ class Source:
         return nullcontext(sys.stdin.buffer) if self.is_piped else Path(self._given).open("rb")
 
 
-def _split(name: str) -> tuple[Callable[[IO[bytes]], Any] | None, str]:
+def _split(name: str) -> tuple[Decompressor | None, str]:
     """The decompressor, and the extension before its own."""
     path = PurePosixPath(name.lower())
     decompressor = DECOMPRESSORS.get(path.suffix)
@@ -108,7 +113,13 @@ def _download(url: str, accept: str) -> Iterator[Opened]:
     request = Request(url, headers={"Accept": accept, "User-Agent": "approxsparql"})
     try:
         with urlopen(request, timeout=_SILENCE_SECONDS) as response:
-            yield Opened(response, response.url, response.headers.get_content_type())
+            decompressor, extension = _split(urlsplit(response.url).path)
+            if response.headers["Content-Encoding"] == "gzip":
+                decompressor = DECOMPRESSORS[".gz"]
+            media_type = response.headers.get_content_type()
+            yield Opened(
+                response, valid_iri(response.url).value, media_type, extension, decompressor
+            )
             if getattr(response, "length", None):  # reading in pieces does not notice
                 raise OSError("the download ended early")
     except HTTPError as error:

@@ -1,5 +1,7 @@
 """How large a query may be. Oxigraph recurses over it, and a stack overflow ends the process."""
 
+from itertools import pairwise
+
 from lark import Token
 
 from approxsparql.errors import Position
@@ -110,7 +112,9 @@ def _length(node: Node) -> int:
         case Query():
             return len(node.group_by) + len(node.having)
         case Expression(parts) | Aggregate(parts=parts):
-            return sum(part in _OPERATORS for part in parts if isinstance(part, str))
+            # What follows a comma is a sign, and starts no chain.
+            signs = (part for before, part in pairwise(("", *parts)) if before != ",")
+            return sum(part in _OPERATORS for part in signs if isinstance(part, str))
     return 0
 
 

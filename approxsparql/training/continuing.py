@@ -70,7 +70,11 @@ def continue_training(survey: Survey, model: Model, drift: Drift, options: Optio
         remarks=[],
         changed_share=model.report.changed_share + drift.share,
     )
-    facts = replace(model.facts, evidence=evidence, deleted=model.facts.deleted[:0])
+    # The vectors still remember the deleted facts.
+    renumbered, deleted = np.full(len(model.vectors), -1), model.facts.deleted.copy()
+    renumbered[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    deleted[:, ::2] = renumbered[deleted[:, ::2]]
+    facts = replace(model.facts, evidence=evidence, deleted=deleted[(deleted >= 0).all(axis=1)])
     return replace(
         model,
         report=report,

@@ -5,8 +5,9 @@ import io
 import lzma
 
 import pytest
-from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, serialize
+from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Triple, serialize
 
+from approxsparql import Triples
 from approxsparql.errors import DataError
 from approxsparql.storage import RdfFiles, Storage
 
@@ -83,6 +84,7 @@ def test_other_formats_on_standard_input(monkeypatch, format, content):
 def test_what_editors_and_browsers_make_of_a_file(file):
     xml = serialize([FACT], format=RdfFormat.RDF_XML).decode().replace("UTF-8", "ISO-8859-1")
     assert list(RdfFiles([file("old.rdf", xml.encode("latin-1"))])) == [FACT]
+    assert list(RdfFiles([file("net.rdf", xml.replace("ISO-8859-1", "utf-16").encode())])) == [FACT]
     assert list(RdfFiles([file("turtle.owl", TURTLE)])) == [FACT]
     assert list(RdfFiles([file("download (1).gz", gzip.compress(TURTLE))], format="ttl")) == [FACT]
 
@@ -99,6 +101,34 @@ def test_lenient_repairs_an_iri_wherever_it_stands(file, written, stored):
     line = '<{0}> <{0}> "1"^^<{0}> <{0}> .'
     (quad,) = RdfFiles([file("g.nq", line.format(written).encode())], lenient=True)
     assert f"{quad} ." == line.format(stored)
+
+
+@pytest.mark.parametrize("typo", [b"<urn:b ;", b'"b ;'])
+def test_lenient_lets_no_typo_swallow_statements(file, typo):
+    rest = b""" <urn:q> '''<"\n''' . # it's\n<urn:c> <urn:p> <urn:d>, "e" ."""
+    assert len(list(RdfFiles([file("g.ttl", b"<urn:a> <urn:p> 1 ;\n" + rest)], lenient=True))) == 4
+    with pytest.raises(DataError, match=r"line 1 .* never closed"):
+        list(RdfFiles([file("g.ttl", b"<urn:a> <urn:p> " + typo + b"\n" + rest)], lenient=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.jsonld", '{"@id": "http://e.org/s", "http://e.org/p": "é", "unmapped": 1}'),
+        (
+            "g.rdf",
+            serialize([FACT], format=RdfFormat.RDF_XML).decode().replace(">é", ' xml:lang="">é'),
+        ),
+    ],
+)
+def test_lenient_reads_valid_files_rightly(file, name, content):
+    assert list(RdfFiles([file(name, content.encode())], lenient=True)) == [FACT]
+
+
+def test_our_own_rdf_xml_keeps_a_carriage_return(file):
+    triple = Triple(FACT.subject, FACT.predicate, Literal("a\r\nb"))
+    (quad,) = RdfFiles([file("g.rdf", Triples([triple]).serialize("rdfxml"))])
+    assert quad.triple == triple
 
 
 def test_lenient_still_names_the_line_of_what_it_can_not_repair(file):
@@ -166,6 +196,7 @@ def test_blank_nodes_depend_on_the_content_alone(file):
             b"<a:A xmlns:a='urn:'>\n<a:p>1</a:p>",
             r"g\.rdf: the XML is cut short, at line 2",
         ),
+        ("g.rdf", b"\n<?xml version='1.0'?><r:RDF xmlns:r='urn:'>", "cut short"),
         ("g.owl", b"<Ontology xmlns='urn:' ontologyIRI='urn:o'/>", "OWL/XML"),
         ("g.jsonld", b'{"@context": "urn:context"}', "put the @context into the file"),
         ("g.jsonld", b'{"urn:p": ' * 300, "nested at most 256"),

@@ -15,6 +15,8 @@ PAGES = {
     "/a%20dump.TTL.gz?v=1": (200, {}, gzip.compress(LINE)),
     "/vocabulary": (303, {"Location": "/negotiated"}, b""),
     "/negotiated": (200, {"Content-Type": "text/turtle; charset=utf-8"}, LINE),
+    "/latest?a[]=1": (302, {"Location": "/a%20dump.TTL.gz?v=1"}, b""),
+    "/100%.ttl": (200, {"Content-Encoding": "gzip"}, gzip.compress(LINE)),
     "/page": (200, {"Content-Type": "text/html"}, b"<html>"),
     "/cut.ttl": (200, {"Content-Length": "1000"}, LINE),
     "/query.rq.gz": (200, {}, gzip.compress(b"\xef\xbb\xbfASK\r\n{}")),
@@ -29,7 +31,12 @@ def site():
 
 @pytest.mark.parametrize(
     ("path", "base"),
-    [("/a dump.TTL.gz?v=1", "/a%20dump.TTL.gz?v=1"), ("/vocabulary", "/negotiated")],
+    [
+        ("/a dump.TTL.gz?v=1", "/a%20dump.TTL.gz?v=1"),
+        ("/vocabulary", "/negotiated"),
+        ("/latest?a[]=1", "/a%20dump.TTL.gz?v=1"),
+        ("/100%.ttl", "/100%25.ttl"),
+    ],
 )
 def test_the_name_or_the_media_type_gives_the_format(site, path, base, tmp_path, monkeypatch):
     monkeypatch.setenv("APPROXSPARQL_CACHE", str(tmp_path))

@@ -180,6 +180,6 @@ def test_data_and_further_operations_do_not_count_as_words():
 
 
 def test_tables_and_lists_may_be_longer_than_chains():
-    numbers = [str(number) for number in range(2 * MAX_CHAIN)]
+    numbers = [str(number) for number in range(-MAX_CHAIN - 1, MAX_CHAIN)]
     table, _ = elements(f"VALUES ?x {{ {' '.join(numbers)} }} FILTER(?x IN ({','.join(numbers)}))")
     assert len(table.rows) == len(numbers)

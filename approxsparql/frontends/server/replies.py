@@ -51,8 +51,8 @@ class Reply:
             body = result.serialize(format)
         except QueryError as error:
             raise Refusal(HTTPStatus.NOT_ACCEPTABLE, str(error)) from error
-        if media_type.endswith("xml"):
-            if format == "xml" and not is_well_formed(body):
+        if format == "xml":
+            if not is_well_formed(body):
                 message = "XML can't hold the control characters in this result: ask for JSON"
                 raise Refusal(HTTPStatus.NOT_ACCEPTABLE, message)
             body = body.replace(b"\r", b"&#13;")  # which a parser would read as a line feed
