@@ -14,6 +14,14 @@ import approxsparql
 from approxsparql.database import Database
 from approxsparql.display.text import counted
 from approxsparql.errors import ApproxSparqlError
+from approxsparql.frontends.cli_options import (
+    DataOption,
+    DbOption,
+    FormatOption,
+    QueryArgument,
+    TimeoutOption,
+    positive,
+)
 from approxsparql.frontends.data_cache import open_cached
 from approxsparql.frontends.messages import (
     escape_what_the_locale_lacks,
@@ -21,7 +29,7 @@ from approxsparql.frontends.messages import (
     tell_error,
     tell_notices,
 )
-from approxsparql.frontends.output import Format, write_result, write_update
+from approxsparql.frontends.output import write_result, write_update
 from approxsparql.frontends.progress import showing_progress
 from approxsparql.frontends.query_file import QueryFile
 from approxsparql.frontends.server.settings import Settings
@@ -75,44 +83,10 @@ class Device(StrEnum):
     CUDA = "cuda"
 
 
-def _positive(seconds: float | None) -> float | None:
-    if seconds is not None and not seconds > 0:
-        raise typer.BadParameter("it must be more than 0")
-    return seconds
-
-
 def _show_version(asked: bool) -> None:
     if asked:
         show(f"approxsparql {version('approxsparql')}")
         raise typer.Exit
-
-
-DbOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="DIR",
-        help="The database's folder. Default: $APPROXSPARQL_DB, else ./approxsparql.db.",
-    ),
-]
-DataOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="FILE",
-        help="An RDF file to use in place of a database: loaded and trained on at first use, "
-        "then cached. May be repeated.",
-    ),
-]
-FormatOption = Annotated[
-    Format | None,
-    typer.Option(help="Default: a table on a terminal, and tsv or ntriples in a pipe."),
-]
-TimeoutOption = Annotated[
-    float | None,
-    typer.Option(metavar="SECONDS", callback=_positive, help="Stop after this time."),
-]
-QueryArgument = Annotated[
-    str, typer.Argument(metavar="FILE", help="The query's file or URL, or - for standard input.")
-]
 
 
 @app.callback()
@@ -173,7 +147,7 @@ def train(
     seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one model.")] = 0,
     time_budget: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", callback=_positive, help="Aim to finish in this time."),
+        typer.Option(metavar="SECONDS", callback=positive, help="Aim to finish in this time."),
     ] = None,
     validation: Annotated[
         Path | None,
@@ -308,7 +282,7 @@ def serve(
         typer.Option(metavar="URL", help="A site whose pages may send requests. May be repeated."),
     ] = None,
     timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", callback=_positive, help="The time for a request.")
+        float, typer.Option(metavar="SECONDS", callback=positive, help="The time for a request.")
     ] = Settings.timeout,
     max_request_bytes: Annotated[
         int, typer.Option(metavar="N", min=1, help="The size of a request.")
