@@ -13,12 +13,15 @@ from approxsparql.frontends.repl.highlighting import SparqlLexer
 from approxsparql.frontends.repl.session import Session
 from approxsparql.frontends.repl.statements import Statement
 
+_LONGEST_PARSED_AHEAD = 2_000
+
 
 class Prompt:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._is_continued = False  # whether Enter has added a line to this statement
         self._entered: Statement | None = None
+        self._typed = Statement("", {})
         keys = KeyBindings()
         editing = has_focus("DEFAULT_BUFFER")
         keys.add("enter", filter=editing & ~_is_choosing)(self._run_or_continue)
@@ -39,16 +42,29 @@ class Prompt:
             tempfile_suffix=".rq",
             include_default_pygments_style=False,
         )
+        self._editor.app.after_render += self._parse_ahead
 
     def read(self) -> Statement:
         """Raises KeyboardInterrupt on Ctrl-C, and EOFError on Ctrl-D."""
         self._is_continued, self._entered = False, None
+        self._typed = Statement("", self._session.prefixes)
         text = self._editor.prompt()
         return self._entered or Statement(text, self._session.prefixes)
 
+    def _statement(self) -> Statement:
+        if (text := self._editor.default_buffer.text) != self._typed.text:
+            self._typed = Statement(text, self._session.prefixes)
+        return self._typed
+
+    def _parse_ahead(self, _: object) -> None:
+        """While the user reaches for Enter. The first parse also has to load the grammar."""
+        statement = self._statement()
+        if statement.text.endswith("}") and len(statement.text) < _LONGEST_PARSED_AHEAD:
+            statement.is_unfinished()
+
     def _run_or_continue(self, event: KeyPressEvent) -> None:
         document = event.current_buffer.document
-        statement = Statement(document.text, self._session.prefixes)
+        statement = self._statement()
         # In the midst of typing several lines, the last brace may yet get an ORDER BY.
         is_meant = statement.ends_in_semicolon or not document.lines[-1].strip()
         if (is_meant or not self._is_continued) and not statement.is_unfinished():
