@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# From here on, training again makes a difference that users would notice.
+# Twice the change after which training was measured to gain under half a point of MRR.
 NOTABLE_SHARE = 0.1
 
 

@@ -23,7 +23,7 @@ from approxsparql.syntax.tree import (
     Values,
 )
 
-# A tree takes some thirty times the memory of its text.
+# A tree takes many times the memory of its text.
 MAX_BYTES = 32_000_000
 TOO_LARGE = f"a query or an update may have at most {MAX_BYTES:,} bytes; data belongs in `load`"
 
