@@ -185,11 +185,11 @@ class Triples(_Shown):
         syntax = _pick(format, GRAPH_FORMATS, "a CONSTRUCT or DESCRIBE")
         try:
             content = pyoxigraph.serialize(self.triples, format=syntax) or b""
-            if format == "rdfxml" and not is_well_formed(content):
-                raise OSError("it has a control character, or a predicate that ends in no XML name")
-            return content.replace(b"\r", b"&#13;") if format == "rdfxml" else content
         except OSError as error:  # JSON-LD has no triple terms, and RDF/XML reserves some names
             raise QueryError(f"this graph can't be written as {format}: {error}") from error
+        flaw = "it has a control character, or a predicate that ends in no XML name"
+        refusal = f"this graph can't be written as rdfxml: {flaw}"
+        return sound_xml(content, refusal) if format == "rdfxml" else content
 
     def sheet(self, max_rows: int | None = None) -> Sheet:
         return Sheet.of(self._as_rows(), max_rows, "triple")
@@ -206,12 +206,13 @@ class Triples(_Shown):
 Result: TypeAlias = Solutions | Boolean | Triples
 
 
-def is_well_formed(xml: bytes) -> bool:
-    """Oxigraph writes what XML can't hold all the same."""
+def sound_xml(xml: bytes, refusal: str) -> bytes:
+    """Oxigraph also writes what XML can't hold, and a CR that a parser would read as LF."""
     try:
-        return bool(expat.ParserCreate(namespace_separator=" ").Parse(xml, True))
+        expat.ParserCreate(namespace_separator=" ").Parse(xml, True)
     except expat.ExpatError:
-        return False
+        raise QueryError(refusal) from None
+    return xml.replace(b"\r", b"&#13;")
 
 
 def _pick(name: str, formats: dict[str, _Format], query_form: str) -> _Format:

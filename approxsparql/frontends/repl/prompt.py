@@ -20,7 +20,6 @@ class Prompt:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._is_continued = False  # whether Enter has added a line to this statement
-        self._entered: Statement | None = None
         self._typed = Statement("", {})
         keys = KeyBindings()
         editing = has_focus("DEFAULT_BUFFER")
@@ -46,29 +45,28 @@ class Prompt:
 
     def read(self) -> Statement:
         """Raises KeyboardInterrupt on Ctrl-C, and EOFError on Ctrl-D."""
-        self._is_continued, self._entered = False, None
+        self._is_continued = False
         self._typed = Statement("", self._session.prefixes)
-        text = self._editor.prompt()
-        return self._entered or Statement(text, self._session.prefixes)
+        return self._statement(self._editor.prompt())
 
-    def _statement(self) -> Statement:
-        if (text := self._editor.default_buffer.text) != self._typed.text:
+    def _statement(self, text: str) -> Statement:
+        """The same object for the same text, which is so parsed and begun only once."""
+        if text != self._typed.text:
             self._typed = Statement(text, self._session.prefixes)
         return self._typed
 
     def _parse_ahead(self, _: object) -> None:
         """While the user reaches for Enter. The first parse also has to load the grammar."""
-        statement = self._statement()
+        statement = self._statement(self._editor.default_buffer.text)
         if statement.text.endswith("}") and len(statement.text) < _LONGEST_PARSED_AHEAD:
             statement.is_unfinished()
 
     def _run_or_continue(self, event: KeyPressEvent) -> None:
         document = event.current_buffer.document
-        statement = self._statement()
+        statement = self._statement(document.text)
         # In the midst of typing several lines, the last brace may yet get an ORDER BY.
         is_meant = statement.ends_in_semicolon or not document.lines[-1].strip()
         if (is_meant or not self._is_continued) and not statement.is_unfinished():
-            self._entered = statement
             self._session.anticipate(statement)
             event.current_buffer.validate_and_handle()
         else:

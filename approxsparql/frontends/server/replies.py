@@ -10,7 +10,7 @@ from mimeparse import best_match
 
 from approxsparql.display.text import shortened
 from approxsparql.errors import QueryError
-from approxsparql.execution.results import Result, is_well_formed
+from approxsparql.execution.results import Result, sound_xml
 from approxsparql.frontends.server.protocol import Refusal
 
 NOTICES_HEADER = "ApproxSPARQL-Notices"
@@ -35,6 +35,7 @@ _GRAPH_TYPES = {
     "application/json": "jsonld",
     "application/xml": "rdfxml",
 }
+_NOT_XML = "XML can't hold the control characters in this result: ask for JSON"
 _LONGEST_NOTICE = 400
 _LONGEST_HEADER = 3000  # some proxies allow 4 KB for all headers
 
@@ -49,13 +50,10 @@ class Reply:
     def of(cls, result: Result, media_type: str, format: str) -> "Reply":
         try:
             body = result.serialize(format)
+            if format == "xml":
+                body = sound_xml(body, _NOT_XML)
         except QueryError as error:
             raise Refusal(HTTPStatus.NOT_ACCEPTABLE, str(error)) from error
-        if format == "xml":
-            if not is_well_formed(body):
-                message = "XML can't hold the control characters in this result: ask for JSON"
-                raise Refusal(HTTPStatus.NOT_ACCEPTABLE, message)
-            body = body.replace(b"\r", b"&#13;")  # which a parser would read as a line feed
         return cls(body, media_type, result.notices)
 
     @property
