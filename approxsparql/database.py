@@ -92,12 +92,7 @@ class Database:
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from approxsparql.training.trainer import train  # imports torch, which querying never needs
 
-        model = train(graph, known_true, options, current)
-        if self.storage.path is None:
-            self._model.keep(model)
-        else:
-            self.storage.publish_model(partial(archive.save, model))
-        return model.report
+        return train(graph, known_true, options, current, self._keep)
 
     def query(
         self,
@@ -186,6 +181,12 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _keep(self, model: Model) -> None:
+        if self.storage.path is None:
+            self._model.keep(model)
+        else:
+            self.storage.publish_model(partial(archive.save, model))
 
     def _run(self, query: Query, plan: Plan | None, snapshot: Snapshot, profile: Profile) -> Result:
         if plan is None:

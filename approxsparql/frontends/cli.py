@@ -36,6 +36,7 @@ from approxsparql.frontends.server.settings import Settings
 from approxsparql.frontends.watchdog import EXIT_INTERRUPTED, ending_process_when_stopped
 from approxsparql.storage.sources import STANDARD_INPUT
 from approxsparql.training.options import MISSING_RATE
+from approxsparql.training.ranks import is_leader
 
 EXIT_FAILED = 1
 EXIT_BROKEN_PIPE = 141  # as if ended by SIGPIPE
@@ -175,8 +176,9 @@ def train(
             missing_rate=missing_rate,
             progress=progress,
         )
-    show(report)
-    tell_notices(report.notices)
+    if is_leader():
+        show(report)
+        tell_notices(report.notices)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """Train a model: learn from most of the facts, calibrate on the rest, then learn those too."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,7 @@ from approxsparql.training.path_rules import mine_path_rules
 from approxsparql.training.plausibility import fit_plausibility
 from approxsparql.training.predictor import PredictorTrainer
 from approxsparql.training.progress import Progress
+from approxsparql.training.ranks import is_leader
 from approxsparql.training.recall import measure_recall
 from approxsparql.training.recipe import (
     CLASSIFIER,
@@ -54,9 +56,22 @@ def train(
     survey: Survey,
     validation: list[Quad] | None,
     options: Options,
-    current: tuple[Model, Drift] | None = None,
-) -> Model:
+    current: tuple[Model, Drift] | None,
+    keep: Callable[[Model], None],
+) -> TrainingReport:
     """From the `current` model, if one is given and nothing stands in the way."""
+    model = _trained(survey, validation, options, current)
+    if is_leader():
+        keep(model)
+    return model.report
+
+
+def _trained(
+    survey: Survey,
+    validation: list[Quad] | None,
+    options: Options,
+    current: tuple[Model, Drift] | None,
+) -> Model:
     reason = current and obstacle(survey, *current)
     with reproducible():
         if current and not reason:
