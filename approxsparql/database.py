@@ -10,8 +10,8 @@ from typing import Self
 
 from pyoxigraph import NamedNode, Variable
 
-from approxsparql.errors import TrainingError
-from approxsparql.execution import explanation, notices
+from approxsparql.errors import TrainingError, UnsupportedQueryError
+from approxsparql.execution import explanation, notices, remote
 from approxsparql.execution.current_model import CurrentModel
 from approxsparql.execution.info import Info
 from approxsparql.execution.labels import WeakLabeller, labels_of
@@ -20,7 +20,11 @@ from approxsparql.execution.profile import Profile
 from approxsparql.execution.results import Boolean, Result, Solutions, Term
 from approxsparql.execution.runner import run
 from approxsparql.execution.similar import most_similar
-from approxsparql.execution.trained_graphs import graphs_to_train_on, refuse_other_graphs
+from approxsparql.execution.trained_graphs import (
+    graphs_to_train_on,
+    refuse_other_graphs,
+    trained_graphs,
+)
 from approxsparql.execution.update_result import UpdateResult
 from approxsparql.execution.updates import run_update
 from approxsparql.model import archive
@@ -29,6 +33,8 @@ from approxsparql.model.report import TrainingReport
 from approxsparql.planning.plan import Plan
 from approxsparql.planning.planner import plan_query
 from approxsparql.storage import RdfFiles, Snapshot, Storage
+from approxsparql.storage.endpoint.remote_store import RemoteStore
+from approxsparql.storage.manifest import Origin
 from approxsparql.syntax.bindings import Bindings, with_bindings
 from approxsparql.syntax.parser import parse_query, parse_update
 from approxsparql.syntax.tree import Query, Update
@@ -41,8 +47,10 @@ File = str | os.PathLike[str]
 class Database:
     """A graph and its model. Get one from `approxsparql.open`."""
 
-    def __init__(self, path: File | None = None, write: bool = False) -> None:
-        self.storage = Storage(None if path is None else Path(path), write)
+    def __init__(
+        self, path: File | None = None, write: bool = False, endpoint: str | None = None
+    ) -> None:
+        self.storage = Storage(None if path is None else Path(path), write, endpoint=endpoint)
         self._model = CurrentModel()
         self._labeller = WeakLabeller(self.labels)
 
@@ -82,17 +90,20 @@ class Database:
             raise TrainingError("continued training takes no graphs, validation or missing rate")
         known_true = None if validation is None else list(RdfFiles([validation]))
         with self.storage.reading() as snapshot:
-            if current := self._model.caught_up(snapshot) if continued else None:
+            # A server keeps no journal, so there it takes a reading of the graph to catch up.
+            now = replace(snapshot, revision=-1) if snapshot.origin else snapshot
+            if current := self._model.caught_up(now) if continued else None:
                 graphs, missing_rate = current[0].report.graphs, current[0].report.missing_rate
             rate = MISSING_RATE if missing_rate is None else missing_rate
             options = Options(device, seed, time_budget, rate, progress)
             graph = survey(snapshot, graphs_to_train_on(graphs))
+            origin = snapshot.store.origin if isinstance(snapshot.store, RemoteStore) else None
 
         # By default torch's idle threads spin, which makes it many times slower on a busy machine.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from approxsparql.training.trainer import train  # imports torch, which querying never needs
 
-        return train(graph, known_true, options, current, self._keep)
+        return train(graph, known_true, options, current, partial(self._keep, origin))
 
     def query(
         self,
@@ -155,7 +166,7 @@ class Database:
     def similar(self, entity: Term | str, *, top: int = 10) -> Solutions:
         """The entities most like one, given as a term, an IRI, a prefixed name or a label."""
         with self.storage.reading() as snapshot:
-            model, caveats = self._model.for_queries(snapshot)
+            model, caveats = self._current_model(snapshot)
             rows = most_similar(entity, top, snapshot, model)
         return replace(rows, notices=caveats, labeller=self._labeller)
 
@@ -182,17 +193,21 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _keep(self, model: Model) -> None:
+    def _keep(self, origin: Origin | None, model: Model) -> None:
         if self.storage.path is None:
             self._model.keep(model)
+            if origin:
+                self.storage.remember(origin)
         else:
-            self.storage.publish_model(partial(archive.save, model))
+            self.storage.publish_model(partial(archive.save, model), origin)
 
     def _run(self, query: Query, plan: Plan | None, snapshot: Snapshot, profile: Profile) -> Result:
         if plan is None:
             return Oxigraph(snapshot.store, query).run(query)
         model, caveats = self._model_for(plan, snapshot)
         result = run(plan, snapshot.store, model, profile)
+        if model and isinstance(snapshot.store, RemoteStore):
+            result = remote.without_blank_guesses(result, snapshot.store)
         return replace(result, notices=(*result.notices, *caveats))
 
     def _model_for(
@@ -200,11 +215,25 @@ class Database:
     ) -> tuple[Model | None, tuple[str, ...]]:
         if plan is None or not plan.needs_model:
             return None, ()
-        model, caveats = self._model.for_queries(snapshot)
+        if plan.calls_functions and isinstance(snapshot.store, RemoteStore):
+            raise UnsupportedQueryError(
+                "an endpoint can't call approx:plausibility or approx:similarity: "
+                "load the data into a database for them"
+            )
+        model, caveats = self._current_model(snapshot)
         refuse_other_graphs(plan, model)
         return model, caveats
 
+    def _current_model(self, snapshot: Snapshot) -> tuple[Model, tuple[str, ...]]:
+        model, caveats = self._model.for_queries(snapshot)
+        if snapshot.origin and isinstance(store := snapshot.store, RemoteStore):
+            caveats += remote.drift_notices(store, snapshot.origin, trained_graphs(model))
+        return model, caveats
 
-def open(path: File | None = None, *, write: bool = False) -> Database:
-    """Open the database in a folder, read-only unless `write`; without a path, one in memory."""
-    return Database(path, write)
+
+def open(path: File | None = None, *, write: bool = False, endpoint: str | None = None) -> Database:
+    """Open the database in a folder, read-only unless `write`; without a path, one in memory.
+
+    With the URL of a SPARQL `endpoint` the data stays there, and the database has only the model.
+    """
+    return Database(path, write, endpoint)

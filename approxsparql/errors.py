@@ -46,6 +46,10 @@ class StorageError(ApproxSparqlError):
     """A database that can't be opened, locked or written."""
 
 
+class EndpointError(StorageError):
+    """A SPARQL server that can't be reached, or whose answer can't be relied on."""
+
+
 class ModelError(ApproxSparqlError):
     """A model that is missing or damaged."""
 

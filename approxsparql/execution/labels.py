@@ -1,6 +1,6 @@
 """The names that people know entities by."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 from weakref import WeakMethod
@@ -11,11 +11,15 @@ from approxsparql.errors import StorageError
 from approxsparql.execution.oxigraph import Oxigraph
 from approxsparql.execution.results import Term
 from approxsparql.model.vocabulary import local_name
+from approxsparql.storage.endpoint.remote_store import RemoteStore
 from approxsparql.syntax import tree
 
 # Vocabularies differ in namespace far more than in these words. The first is the best.
 _NAMING_WORDS = ("preflabel", "label", "name", "title")
 _SUBJECT, _PREDICATE, _OBJECT, _GRAPH = map(ox.Variable, "spog")
+_FACT = tree.Group((tree.Triple(_SUBJECT, _PREDICATE, _OBJECT),))
+_ANY_FACT = tree.Union((_FACT, tree.Group((tree.Graph(_GRAPH, _FACT),))))
+_NO_CONTEXT = tree.Query(tree.Ask(), tree.Group(()))
 
 
 class WeakLabeller:
@@ -26,7 +30,7 @@ class WeakLabeller:
 
     def __call__(self, terms: Iterable[Term]) -> Mapping[Term, str]:
         if labels := self._labels():
-            with suppress(StorageError):  # closed by now
+            with suppress(StorageError):  # closed by now, or on a server that fails
                 return labels(terms)
         return {}
 
@@ -38,38 +42,50 @@ def is_naming(predicate: str) -> bool:
     return local_name(predicate).lower() in _NAMING_WORDS
 
 
-def labels_of(store: ox.Store, terms: Iterable[Term]) -> dict[Term, str]:
+def labels_of(store: ox.Store | RemoteStore, terms: Iterable[Term]) -> dict[Term, str]:
     """English is preferred, then no language."""
     subjects = {term for term in terms if isinstance(term, ox.NamedNode | ox.BlankNode)}
     found = []
-    for predicate in _naming_predicates(store, subjects):
-        rank = _NAMING_WORDS.index(local_name(predicate.value).lower())
-        for subject in subjects:
-            for _, _, value, _ in store.quads_for_pattern(subject, predicate, None):
-                if isinstance(value, ox.Literal) and value.value:
-                    language = (value.language or "").partition("-")[0]
-                    found.append(((language != "en", language != "", rank, value.value), subject))
+    for subject, predicate, value, *_ in _naming_triples(store, subjects):
+        if isinstance(value, ox.Literal) and value.value:
+            rank = _NAMING_WORDS.index(local_name(predicate.value).lower())
+            language = (value.language or "").partition("-")[0]
+            found.append(((language != "en", language != "", rank, value.value), subject))
     found.sort(key=lambda entry: entry[0], reverse=True)
     return {subject: preference[-1] for preference, subject in found}
 
 
-def entities_labelled(store: ox.Store, label: str, predicates: Iterable[str]) -> set[Term]:
+def entities_labelled(
+    store: ox.Store | RemoteStore, label: str, predicates: Iterable[str]
+) -> set[Term]:
     """In any language and letter case. `predicates` are in N-Triples spelling."""
-    iris = (spelling[1:-1] for spelling in predicates)
-    return {
-        quad.subject
-        for iri in iris
-        if is_naming(iri)
-        for quad in store.quads_for_pattern(None, ox.NamedNode(iri), None)
-        if isinstance(quad.object, ox.Literal) and quad.object.value.casefold() == label.casefold()
-    }
+    oxigraph = Oxigraph(store, _NO_CONTEXT)
+    naming = [(ox.NamedNode(iri[1:-1]),) for iri in predicates if is_naming(iri[1:-1])]
+    lower = ("LCASE", "(", "STR", "(", _OBJECT, ")", ")", "=", "LCASE", "(", ox.Literal(label), ")")
+    elements = oxigraph.inline.values([_PREDICATE], naming), _ANY_FACT, _filter(*lower)
+    rows = oxigraph.select([_SUBJECT], elements) if naming else []
+    return {subject for (subject,) in rows if subject}
 
 
-def _naming_predicates(store: ox.Store, subjects: Iterable[Term]) -> list[ox.NamedNode]:
+def _naming_triples(store: ox.Store | RemoteStore, subjects: set[Any]) -> Iterator[Any]:
+    oxigraph = Oxigraph(store, _NO_CONTEXT)
+    if not isinstance(store, RemoteStore):
+        for predicate in _naming_predicates(oxigraph, subjects):
+            for subject in subjects:
+                yield from store.quads_for_pattern(subject, predicate, None)
+    elif named := [(subject,) for subject in subjects if isinstance(subject, ox.NamedNode)]:
+        ending = ox.Literal(f"[/#]({'|'.join(_NAMING_WORDS)})$")
+        naming = "REGEX", "(", "STR", "(", _PREDICATE, ")", ",", ending, ",", ox.Literal("i"), ")"
+        elements = oxigraph.inline.values([_SUBJECT], named), _ANY_FACT, _filter(*naming)
+        yield from oxigraph.select([_SUBJECT, _PREDICATE, _OBJECT], elements)
+
+
+def _filter(*parts: tree.Part) -> tree.Filter:
+    return tree.Filter(tree.Expression(parts))
+
+
+def _naming_predicates(oxigraph: Oxigraph, subjects: Iterable[Term]) -> list[ox.NamedNode]:
     """Listing a hub's predicates is many times quicker than reading its triples."""
-    oxigraph = Oxigraph(store, tree.Query(tree.Ask(), tree.Group(())))
     table = oxigraph.inline.values([_SUBJECT], [(subject,) for subject in subjects])
-    fact = tree.Group((tree.Triple(_SUBJECT, _PREDICATE, _OBJECT),))
-    anywhere = tree.Union((fact, tree.Group((tree.Graph(_GRAPH, fact),))))
-    used = oxigraph.select([_PREDICATE], [table, tree.Lateral(tree.Group((anywhere,)))])
+    used = oxigraph.select([_PREDICATE], [table, tree.Lateral(tree.Group((_ANY_FACT,)))])
     return [p for (p,) in used if isinstance(p, ox.NamedNode) and is_naming(p.value)]

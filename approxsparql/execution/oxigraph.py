@@ -1,4 +1,4 @@
-"""Run syntax trees on Oxigraph."""
+"""Run syntax trees on Oxigraph, or on the server that stands in for it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +12,9 @@ from approxsparql.errors import QueryError
 from approxsparql.execution.callbacks import guarded
 from approxsparql.execution.functions import ModelFunctions
 from approxsparql.execution.inline import Binding, InlineTables
+from approxsparql.execution.remote import PortableTables, run_remotely
 from approxsparql.execution.results import Boolean, Result, Solutions, Term, Triples
+from approxsparql.storage.endpoint.remote_store import RemoteStore
 from approxsparql.syntax import tree
 from approxsparql.syntax.bindings import BLANK_NODE
 from approxsparql.syntax.printer import to_sparql
@@ -23,13 +25,15 @@ from approxsparql.syntax.tree import Element, From, Group, Projection, Query, Se
 class Oxigraph:
     """A store, for the length of one query."""
 
-    store: ox.Store
+    store: ox.Store | RemoteStore
     context: Query  # the user's query, whose base IRI and dataset hold for all its parts
     unused_name: str = "_"
     functions: ModelFunctions | None = None
 
     @cached_property
     def inline(self) -> InlineTables:
+        if isinstance(self.store, RemoteStore):
+            return PortableTables(self.unused_name, self.store)
         return InlineTables(self.unused_name)
 
     def run(self, query: Query) -> Result:
@@ -37,9 +41,11 @@ class Oxigraph:
             # SPARQL has no way to ask for no columns.
             form = replace(query.form, projections=(Projection(ox.Variable(self.unused_name)),))
             return Solutions((), [()] * len(self.rows(replace(query, form=form))))
+        if isinstance(self.store, RemoteStore):
+            return run_remotely(self.store, query, self.unused_name)
         # The dataset goes beside the text, which could not name every graph.
         text = to_sparql(replace(query, dataset=()) if query.dataset else query)
-        attempt = partial(self._evaluate, text, query.dataset)
+        attempt = partial(self._evaluate, self.store, text, query.dataset)
         return self.functions.batched(attempt, query) if self.functions else attempt()
 
     def select(
@@ -68,12 +74,12 @@ class Oxigraph:
         group = group_around(self.inline.values([number, *variables], numbered))
         return sorted(int(number_in(place)) for (place,) in self.select([number], [group]))
 
-    def _evaluate(self, text: str, dataset: tuple[From, ...]) -> Result:
+    def _evaluate(self, store: ox.Store, text: str, dataset: tuple[From, ...]) -> Result:
         functions = self.inline.functions() | (self.functions.by_iri() if self.functions else {})
         if BLANK_NODE.value in text:
             functions[BLANK_NODE] = lambda label: ox.BlankNode(label.value)
         with guarded(functions) as callbacks, _translating_errors():
-            result = self.store.query(text, custom_functions=callbacks or None, **_graphs(dataset))
+            result = store.query(text, custom_functions=callbacks or None, **_graphs(dataset))
             if isinstance(result, ox.QuerySolutions):
                 names = tuple(variable.value for variable in result.variables)
                 return Solutions(names, list(map(tuple, result)))

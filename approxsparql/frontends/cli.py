@@ -17,6 +17,7 @@ from approxsparql.errors import ApproxSparqlError
 from approxsparql.frontends.cli_options import (
     DataOption,
     DbOption,
+    EndpointOption,
     FormatOption,
     QueryArgument,
     TimeoutOption,
@@ -133,6 +134,7 @@ def load(
 @app.command()
 def train(
     db: DbOption = None,
+    endpoint: EndpointOption = None,
     graph: Annotated[
         list[str] | None,
         typer.Option(
@@ -165,7 +167,7 @@ def train(
     ] = None,
 ) -> None:
     """Learn a model, for APPROX queries."""
-    with _open_existing(db, write=True) as database, showing_progress() as progress:
+    with _open_existing(db, True, _endpoint(endpoint)) as database, showing_progress() as progress:
         report = database.train(
             graphs=graph or None,
             continued=continued,
@@ -186,11 +188,12 @@ def query(
     file: QueryArgument,
     db: DbOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
     format: FormatOption = None,
     timeout: TimeoutOption = None,
 ) -> None:
     """Run a SPARQL query, with or without APPROX."""
-    source, database = _open_for(file, db, data)
+    source, database = _open_for(file, db, data, endpoint)
     with database:
         with source.named_in_errors(), ending_process_when_stopped(timeout):
             result = database.query(source.text, base_iri=source.base_iri)
@@ -224,11 +227,12 @@ def similar(
     ],
     db: DbOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
     top: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list.")] = 10,
     format: FormatOption = None,
 ) -> None:
     """List the entities that are most like one."""
-    with _open(db, data, trained=True) as database:
+    with _open(db, data, endpoint, trained=True) as database:
         write_result(database.similar(entity, top=top), format)
 
 
@@ -237,31 +241,33 @@ def explain(
     file: QueryArgument,
     db: DbOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
     analyze: Annotated[
         bool, typer.Option("--analyze", help="Run the query, and show each step's rows and time.")
     ] = False,
     timeout: TimeoutOption = None,
 ) -> None:
     """Show the steps that a query would take."""
-    source, database = _open_for(file, db, data)
+    source, database = _open_for(file, db, data, endpoint)
     with database, source.named_in_errors(), ending_process_when_stopped(timeout):
         plan = database.explain(source.text, base_iri=source.base_iri, analyze=analyze)
     show(plan)
 
 
 @app.command()
-def info(db: DbOption = None) -> None:
+def info(db: DbOption = None, endpoint: EndpointOption = None) -> None:
     """Describe a database and its model."""
-    with approxsparql.open(_folder(db)) as database:
+    with approxsparql.open(_folder(db), endpoint=_endpoint(endpoint)) as database:
         show(database.info())
 
 
 @app.command()
-def repl(db: DbOption = None, data: DataOption = None) -> None:
+def repl(db: DbOption = None, data: DataOption = None, endpoint: EndpointOption = None) -> None:
     """Type queries at a prompt, or pipe them in."""
     from approxsparql.frontends.repl.main import run_repl
 
-    if not run_repl(_folder_for_workers(db, data), write=not data, run_command=_run_in_repl):
+    path, endpoint = _place_for_workers(db, data, endpoint)
+    if not run_repl(path, not data, endpoint, _run_in_repl):
         raise typer.Exit(EXIT_FAILED)
 
 
@@ -269,6 +275,7 @@ def repl(db: DbOption = None, data: DataOption = None) -> None:
 def serve(
     db: DbOption = None,
     data: DataOption = None,
+    endpoint: EndpointOption = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="The address to listen on.")
     ] = Settings.host,
@@ -302,10 +309,13 @@ def serve(
 
     if data and write:
         raise typer.BadParameter("the cache of --data can't be changed: use --db with --write")
-    approxsparql.open(path := _folder_for_workers(db, data)).close()
+    path, endpoint = _place_for_workers(db, data, endpoint)
+    with approxsparql.open(path, endpoint=endpoint) as database:
+        if write:
+            database.storage.require_own_data()
     origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
     limits = timeout, max_request_bytes, workers, max_memory
-    run_server(Settings(path, host, port, write, allow_remote, origins, *limits))
+    run_server(Settings(path, host, port, write, allow_remote, origins, *limits, endpoint))
 
 
 def _run_in_repl(_: Database, words: list[str]) -> bool:
@@ -316,32 +326,45 @@ def _run_in_repl(_: Database, words: list[str]) -> bool:
     return True
 
 
-def _folder_for_workers(db: Path | None, data: list[str] | None) -> Path:
+def _place_for_workers(
+    db: Path | None, data: list[str] | None, endpoint: str | None
+) -> tuple[Path, str | None]:
     if not data:
-        return _folder(db)
+        return _folder(db), _endpoint(endpoint)
     if STANDARD_INPUT in data:
         raise typer.BadParameter("this command needs its --data in a file")
-    with _open(db, data, trained=True) as database:
+    with _open(db, data, endpoint, trained=True) as database:
         assert database.storage.path
-        return database.storage.path
+        return database.storage.path, None
 
 
 def _folder(db: Path | None) -> Path:
     return db or Path(os.environ.get("APPROXSPARQL_DB") or "approxsparql.db")
 
 
-def _open_existing(db: Path | None, write: bool) -> Database:
-    approxsparql.open(_folder(db)).close()  # to a writer, a mistyped folder would be an empty one
-    return approxsparql.open(_folder(db), write=write)
+def _endpoint(url: str | None) -> str | None:
+    return url if url is not None else os.environ.get("APPROXSPARQL_ENDPOINT") or None
 
 
-def _open(db: Path | None, data: list[str] | None, trained: bool) -> Database:
-    if data and db:
-        raise typer.BadParameter("give either --data or --db, not both")
-    return open_cached(data, trained=trained) if data else approxsparql.open(_folder(db))
+def _open_existing(db: Path | None, write: bool, endpoint: str | None = None) -> Database:
+    # To a writer, a mistyped folder would be an empty one.
+    approxsparql.open(_folder(db), endpoint=endpoint).close()
+    return approxsparql.open(_folder(db), write=write, endpoint=endpoint)
 
 
-def _open_for(file: str, db: Path | None, data: list[str] | None) -> tuple[QueryFile, Database]:
+def _open(db: Path | None, data: list[str] | None, endpoint: str | None, trained: bool) -> Database:
+    if not data:
+        return approxsparql.open(_folder(db), endpoint=_endpoint(endpoint))
+    if db or endpoint:
+        raise typer.BadParameter(
+            f"give either --data or {'--db' if db else '--endpoint'}, not both"
+        )
+    return open_cached(data, trained=trained)
+
+
+def _open_for(
+    file: str, db: Path | None, data: list[str] | None, endpoint: str | None
+) -> tuple[QueryFile, Database]:
     if data and file == STANDARD_INPUT and STANDARD_INPUT in data:
         raise typer.BadParameter("the query and the data can't both come from standard input")
     source = QueryFile.read(file)
@@ -349,7 +372,7 @@ def _open_for(file: str, db: Path | None, data: list[str] | None) -> tuple[Query
     with source.named_in_errors():
         empty = approxsparql.open()
         trained = bool(data) and empty.needs_model(source.text, base_iri=source.base_iri)
-    return source, _open(db, data, trained)
+    return source, _open(db, data, endpoint, trained)
 
 
 def main() -> None:

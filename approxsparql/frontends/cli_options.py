@@ -29,6 +29,14 @@ DataOption = Annotated[
         "then cached. May be repeated.",
     ),
 ]
+EndpointOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        help="A SPARQL server that has the data; the database then keeps only the model. "
+        "Default: $APPROXSPARQL_ENDPOINT, else the one that the model was trained from.",
+    ),
+]
 FormatOption = Annotated[
     Format | None,
     typer.Option(help="Default: a table on a terminal, and tsv or ntriples in a pipe."),

@@ -35,10 +35,12 @@ class WorkerError(ApproxSparqlError):
 class Worker:
     """For one thread at a time. After a call that was stopped, the next starts a new process."""
 
-    def __init__(self, path: Path, write: bool, megabytes: float = inf) -> None:
+    def __init__(
+        self, path: Path, write: bool, endpoint: str | None = None, megabytes: float = inf
+    ) -> None:
         """It ends itself if it comes to need more than `megabytes` of memory."""
         self.is_busy = False
-        self._opening = path.absolute(), write, megabytes
+        self._opening = path.absolute(), write, endpoint, megabytes
         self._running: tuple[multiprocessing.Process, Connection] | None = None
 
     def call(
@@ -109,7 +111,9 @@ class Call(Generic[_Answer]):
         return answer
 
 
-def _work(connection: Connection, path: Path, write: bool, megabytes: float) -> None:
+def _work(
+    connection: Connection, path: Path, write: bool, endpoint: str | None, megabytes: float
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which decides
     Thread(target=_end_when_astray, args=(megabytes,), daemon=True).start()
     escape_what_the_locale_lacks()
@@ -118,7 +122,7 @@ def _work(connection: Connection, path: Path, write: bool, megabytes: float) -> 
         while True:
             function, arguments, options = connection.recv()
             try:
-                database = database or Database(path, write)
+                database = database or Database(path, write, endpoint)
                 connection.send((None, function(database, *arguments, **options)))
             except ApproxSparqlError as error:
                 connection.send((error, None))

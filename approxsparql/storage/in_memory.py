@@ -10,6 +10,7 @@ from pyoxigraph import Store
 from approxsparql.errors import StorageError
 from approxsparql.storage.changes import Edit, Tally, apply, undoing
 from approxsparql.storage.copies import copy_in_memory
+from approxsparql.storage.manifest import Origin
 from approxsparql.storage.snapshot import Snapshot
 
 # Most queries end within this time, and waiting for them is cheaper than a copy.
@@ -57,6 +58,10 @@ class InMemory:
             if self._turn.wait_for(lambda: store not in self._being_read, _PATIENCE_SECONDS):
                 return self._commit_in_place(edit)
         return self._commit_to(copy_in_memory(store), edit)
+
+    def remember(self, origin: Origin) -> None:
+        """Only within `writing`."""
+        self._snapshot = replace(self._snapshot, origin=origin)
 
     def _commit_in_place(self, edit: Edit) -> Tally:
         before = self._snapshot

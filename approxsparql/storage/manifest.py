@@ -6,7 +6,15 @@ from pathlib import Path
 
 from approxsparql.errors import StorageError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The server that a model was trained from."""
+
+    endpoint: str  # without credentials
+    triples: int  # in the graphs that were read
 
 
 @dataclass(frozen=True)
@@ -15,13 +23,18 @@ class Manifest:
     store: str | None = None  # the name of a part; None until a first quad is written
     model: str | None = None
     prefixes: dict[str, str] = field(default_factory=dict)
+    origin: Origin | None = None
 
     @property
     def parts(self) -> list[str]:
         return [part for part in (self.store, self.model) if part]
 
     def to_json(self) -> bytes:
-        return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=2).encode() + b"\n"
+        """Format 2 adds the origin. A version that overlooked it would see an empty database."""
+        fields = {"format": 2 if self.origin else 1, **asdict(self)}
+        if not self.origin:
+            del fields["origin"]
+        return json.dumps(fields, indent=2).encode() + b"\n"
 
     @classmethod
     def from_json(cls, content: bytes, source: Path) -> "Manifest":
@@ -42,5 +55,9 @@ class Manifest:
                 "model": str() | None as model,
                 "prefixes": dict(prefixes),
             }:
-                return cls(revision, store, model, prefixes)
+                match fields.get("origin"):
+                    case None:
+                        return cls(revision, store, model, prefixes)
+                    case {"endpoint": str(endpoint), "triples": int(triples)}:
+                        return cls(revision, store, model, prefixes, Origin(endpoint, triples))
         raise StorageError(f"{source} is damaged: load the data into a new database")

@@ -16,7 +16,7 @@ from approxsparql.errors import StorageError
 from approxsparql.storage.changes import Change, Edit, Tally, apply
 from approxsparql.storage.folder import Folder
 from approxsparql.storage.journal import Journal
-from approxsparql.storage.manifest import Manifest
+from approxsparql.storage.manifest import Manifest, Origin
 from approxsparql.storage.snapshot import Snapshot
 
 # Inside a store's part:
@@ -65,11 +65,11 @@ class OnDisk:
             self._folder.commit(after)
         return tally
 
-    def publish_model(self, save: Callable[[Path], None]) -> None:
-        with self._failing_to("write"), self._folder.writing(self._lock_timeout) as manifest:
-            part = self._folder.new_part("model")
-            save(part)
-            self._folder.commit(replace(manifest, model=part.name), part)
+    def publish_model(self, save: Callable[[Path], None], origin: Origin | None) -> None:
+        """Only within `writing`."""
+        part = self._folder.new_part("model")
+        save(part)
+        self._folder.commit(replace(self._manifest(), model=part.name, origin=origin), part)
 
     def _manifest(self) -> Manifest:
         manifest = self._folder.manifest()
@@ -107,7 +107,8 @@ class OnDisk:
         root = self._folder.path
         model_folder = root / manifest.model if manifest.model else None
         if manifest.store is None:
-            return Snapshot(Store(), manifest.revision, dict(manifest.prefixes), model_folder)
+            prefixes, origin = dict(manifest.prefixes), manifest.origin
+            return Snapshot(Store(), manifest.revision, prefixes, model_folder, origin=origin)
         part = root / manifest.store
         return Snapshot(
             Store.read_only(str(part / _OXIGRAPH)),

@@ -8,13 +8,14 @@ from pyoxigraph import Store
 
 from approxsparql.storage.changes import Change
 from approxsparql.storage.journal import Journal
+from approxsparql.storage.manifest import Origin
 
 
 @dataclass(frozen=True)
 class Snapshot:
     """The database after one finished write. It holds still inside `Storage.reading()` only."""
 
-    store: Store
+    store: Store  # or a RemoteStore, which stands in for one
     revision: int = 0  # negative for the unfinished state of a draft
     prefixes: dict[str, str] = field(default_factory=dict)
     # No two models ever share a folder name, so the path can key a cache of the loaded model.
@@ -22,6 +23,7 @@ class Snapshot:
     # A function, because most readers never need the journal read from disk.
     journal: Callable[[], Journal] = Journal
     store_folder: Path | None = None  # where Oxigraph's files lie
+    origin: Origin | None = None
 
     def prefixes_after(self, declared: Mapping[str, str]) -> dict[str, str]:
         """A query's own prefixes come first, and win."""

@@ -1,7 +1,7 @@
-"""The one door to a database, in memory or on disk."""
+"""The one door to a database, in memory, on disk or in a server."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pyoxigraph import Quad
@@ -9,8 +9,10 @@ from pyoxigraph import Quad
 from approxsparql.errors import StorageError
 from approxsparql.storage.changes import Edit, Tally
 from approxsparql.storage.draft import Draft
+from approxsparql.storage.endpoint.link import Link
 from approxsparql.storage.in_memory import InMemory
 from approxsparql.storage.locks import LOCK_TIMEOUT_SECONDS
+from approxsparql.storage.manifest import Origin
 from approxsparql.storage.on_disk import OnDisk
 from approxsparql.storage.snapshot import Snapshot
 
@@ -20,22 +22,31 @@ class Storage:
 
     Without a path it lives in memory, and is always writable. With `write`, a folder that
     does not exist yet reads as an empty database, and the first successful write creates it.
+    With an `endpoint` the graph is that server's, and is only read.
     """
 
     def __init__(
-        self, path: Path | None, write: bool = False, *, lock_timeout: float = LOCK_TIMEOUT_SECONDS
+        self,
+        path: Path | None,
+        write: bool = False,
+        *,
+        endpoint: str | None = None,
+        lock_timeout: float = LOCK_TIMEOUT_SECONDS,
     ) -> None:
         self.path = path
         self.writable = write or path is None
+        self._link = Link(path, endpoint)
         self._backend: InMemory | OnDisk | None = (
             InMemory(lock_timeout)
             if path is None
-            else OnDisk(path.absolute(), lock_timeout, may_create=write)
+            else OnDisk(path.absolute(), lock_timeout, may_create=write or endpoint is not None)
         )
 
-    def reading(self) -> AbstractContextManager[Snapshot]:
+    @contextmanager
+    def reading(self) -> Iterator[Snapshot]:
         """The last finished write, which no later one disturbs until the block ends."""
-        return self._open_backend().reading()
+        with self._open_backend().reading() as snapshot:
+            yield self._link.view_of(snapshot)
 
     def write(
         self,
@@ -51,7 +62,8 @@ class Storage:
 
     def commit(self, edit: Edit) -> Tally:
         backend = self._writable_backend()
-        with backend.writing():
+        with backend.writing() as base:
+            self._link.refuse_writing(base)
             return backend.commit(edit)
 
     @contextmanager
@@ -62,21 +74,35 @@ class Storage:
         """
         backend = self._open_backend() if dry_run else self._writable_backend()
         with backend.reading() if dry_run else backend.writing() as base:
+            self._link.refuse_writing(base)
             with closing(Draft(base)) as draft:
                 yield draft
             if not dry_run and (edit := draft.net_edit()):
                 backend.commit(edit)
 
-    def publish_model(self, save: Callable[[Path], None]) -> None:
+    def publish_model(self, save: Callable[[Path], None], origin: Origin | None = None) -> None:
         """Have `save` fill a fresh folder, and make that the current model in one step."""
         backend = self._writable_backend()
         if not isinstance(backend, OnDisk):
             raise StorageError("a database in memory has no folder to keep a model in")
-        backend.publish_model(save)
+        with backend.writing() as base:
+            self._link.server_for(base)  # refuses a folder that has been given data meanwhile
+            backend.publish_model(save, origin)
+
+    def remember(self, origin: Origin) -> None:
+        """For a database in memory, whose model is not published."""
+        backend = self._writable_backend()
+        assert isinstance(backend, InMemory)
+        with backend.writing():
+            backend.remember(origin)
 
     def require_writable(self) -> None:
         if not self.writable:
             raise StorageError(f"{self.path} is open for reading only: open it with write=True")
+
+    def require_own_data(self) -> None:
+        with self._open_backend().reading() as snapshot:
+            self._link.refuse_writing(snapshot)
 
     def close(self) -> None:
         # Oxigraph has no close(): a store lets go of its files with its last reference.

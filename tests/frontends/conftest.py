@@ -27,7 +27,7 @@ class Shell:
         self.cache = folder / "cache"
         self.environment = {**os.environ, "APPROXSPARQL_CACHE": str(self.cache)}
         self.environment["XDG_STATE_HOME"] = str(folder / "state")
-        for name in ("APPROXSPARQL_DB", "NO_COLOR", "COLUMNS", "LINES"):
+        for name in ("APPROXSPARQL_DB", "APPROXSPARQL_ENDPOINT", "NO_COLOR", "COLUMNS", "LINES"):
             self.environment.pop(name, None)
         self._processes = []
 

@@ -64,6 +64,7 @@ class ApproxSparqlStore(Store):
         self.close()
         self._contexts.has_owner = False
         database = Database(configuration, write=True)
+        database.storage.require_own_data()
         with database.storage.reading() as snapshot:
             self._namespaces.adopt(snapshot.prefixes)
         self._data, self._closed = BufferedDatabase(database, self._namespaces), False

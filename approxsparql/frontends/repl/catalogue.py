@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Thread
 from typing import Self
 
 import pyoxigraph as ox
 
+from approxsparql.errors import ModelError
 from approxsparql.execution.labels import is_naming
+from approxsparql.model import archive
 from approxsparql.storage import Storage
+from approxsparql.storage.endpoint.remote_store import RemoteStore
 
 _PATIENCE_SECONDS = 0.2
 
@@ -39,6 +44,16 @@ class Catalogue:
         of_predicates = {line for line in labels if line.rpartition("\t")[2] in predicates}
         return cls(*map(_lines, (predicates, entities, labels, of_predicates)))
 
+    @classmethod
+    def of_model(cls, folder: Path) -> Self:
+        """For an endpoint, which should not have to list all its names for a prompt."""
+        vocabulary = archive.load(folder).vocabulary
+        predicates, entities = (
+            {spelling[1:-1] for spelling in spellings if spelling.startswith("<")}
+            for spellings in ([*vocabulary.predicates, *vocabulary.plain], vocabulary.entities)
+        )
+        return cls(_lines(predicates), _lines(entities - predicates), "", "")
+
     def starting_with(self, start: str, predicates: bool) -> Iterator[str]:
         lines = self.predicates if predicates else self.entities
         return (match[1] for match in re.finditer(rf"(?i)\n({re.escape(start)}.*)", lines))
@@ -64,14 +79,15 @@ class CurrentCatalogue:
     def __init__(self, storage: Storage, is_wanted: Callable[[], bool]) -> None:
         self._storage, self._is_wanted = storage, is_wanted
         self._latest: Catalogue | None = None
-        self._revision: int | None = None
+        self._state: object = None
         self._reader = Thread()
 
     def __call__(self) -> Catalogue:
         """After a write, the earlier one will do until the next is ready."""
         with self._storage.reading() as snapshot:
-            if snapshot.revision != self._revision and not self._reader.is_alive():
-                self._revision, self._reader = snapshot.revision, Thread(target=self._read)
+            state = snapshot.revision, snapshot.origin
+            if state != self._state and not self._reader.is_alive():
+                self._state, self._reader = state, Thread(target=self._read)
                 self._reader.daemon = True
                 self._reader.start()
         self._reader.join(_PATIENCE_SECONDS)
@@ -81,7 +97,11 @@ class CurrentCatalogue:
 
     def _read(self) -> None:
         with self._storage.reading() as snapshot:
-            self._latest = Catalogue.of(snapshot.store)
+            if not isinstance(snapshot.store, RemoteStore):
+                self._latest = Catalogue.of(snapshot.store)
+            elif snapshot.model_folder:
+                with suppress(ModelError):  # the first query that needs the model reports it
+                    self._latest = Catalogue.of_model(snapshot.model_folder)
 
 
 def _iris(store: ox.Store, query: str) -> set[str]:

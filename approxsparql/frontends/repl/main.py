@@ -12,10 +12,10 @@ from approxsparql.frontends.repl.session import RunCommand, Session
 from approxsparql.frontends.repl.statements import Statement
 
 
-def run_repl(path: Path, write: bool, run_command: RunCommand) -> bool:
+def run_repl(path: Path, write: bool, endpoint: str | None, run_command: RunCommand) -> bool:
     """False if a script has failed."""
-    with closing(Session(path, write, run_command)) as session:
-        if not path.exists():
+    with closing(Session(path, write, endpoint, run_command)) as session:
+        if not path.exists() and not endpoint:
             tell(f"There is no database at {path} yet: `.load FILE` creates it")
         if not sys.stdin.isatty():
             return _run_script(session)

@@ -57,11 +57,14 @@ Ctrl-C stops a query. Ctrl-R searches the history."""
 
 
 class Session:
-    def __init__(self, path: Path, write: bool, run_command: RunCommand) -> None:
-        self.database = Database(path, write)  # for prefixes and completion only
+    def __init__(
+        self, path: Path, write: bool, endpoint: str | None, run_command: RunCommand
+    ) -> None:
+        self.database = Database(path, write, endpoint)  # for prefixes and completion only
         self.has_ended = False
         self._path, self._write, self._run_command = path, write, run_command
-        self._worker = Worker(path, write)
+        self._worker = Worker(path, write, endpoint)
+        self._endpoint = endpoint
         self._format: Format | None = None
         self._timing = False
         self._declared: dict[str, str] = {}
@@ -170,6 +173,10 @@ class Session:
     def _as_on_the_command_line(self, command: str, words: list[str]) -> None:
         if STANDARD_INPUT in words:
             raise CommandError("standard input is the REPL's own: name a file")
+        if self._endpoint and command == "load":
+            raise CommandError("approxsparql only reads an endpoint: load the data into the server")
+        if self._endpoint:
+            words = ["--endpoint", self._endpoint, *words]
         try:
             if not self._worker.call(self._run_command, [command, "--db", str(self._path), *words]):
                 raise CommandError

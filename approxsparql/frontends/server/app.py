@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from approxsparql.display.text import printable
-from approxsparql.errors import ApproxSparqlError, QueryError
+from approxsparql.errors import ApproxSparqlError, EndpointError, QueryError
 from approxsparql.frontends.server.guard import refuse_strangers
 from approxsparql.frontends.server.operations import perform
 from approxsparql.frontends.server.pool import Pool
@@ -119,6 +119,8 @@ async def _failure(_: Request, error: Exception) -> Response:
         status = error.status
     elif isinstance(error, QueryError):
         status = HTTPStatus.BAD_REQUEST
+    elif isinstance(error, EndpointError):
+        status = HTTPStatus.BAD_GATEWAY
     else:
         status = HTTPStatus.INTERNAL_SERVER_ERROR
     headers = _HEADERS | ({"Allow": "POST"} if status == HTTPStatus.METHOD_NOT_ALLOWED else {})

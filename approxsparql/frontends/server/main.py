@@ -44,7 +44,8 @@ class _Server(uvicorn.Server):
 
 def run_server(settings: Settings) -> None:
     megabytes = settings.max_memory or _MEMORY_SHARE * psutil.virtual_memory().total / 1e6
-    pool = Pool(partial(Worker, settings.path, settings.write, megabytes), settings.workers)
+    new_worker = partial(Worker, settings.path, settings.write, settings.endpoint, megabytes)
+    pool = Pool(new_worker, settings.workers)
     with _listener(settings.host, settings.port) as listener, closing(pool):
         with pool.lending(lambda: None) as worker:
             worker.call(Database.info)  # loads the model, so that the first request need not

@@ -1,6 +1,6 @@
 """What a server allows. The defaults are the safe ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -16,3 +16,4 @@ class Settings:
     max_request_bytes: int = 1_000_000
     workers: int = 16
     max_memory: int | None = None  # of a worker, in megabytes; by default a share of all
+    endpoint: str | None = field(default=None, repr=False)  # the server that has the data

@@ -1,0 +1,1 @@
+"""Data that stays in a SPARQL server."""

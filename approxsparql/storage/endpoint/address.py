@@ -1,0 +1,49 @@
+"""An endpoint's URL, apart from the credentials in it."""
+
+from dataclasses import dataclass, field
+from typing import Self
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+
+from approxsparql.errors import EndpointError
+
+# Any other parameter may be a key.
+_PUBLIC_PARAMETERS = ("default-graph-uri", "named-graph-uri")
+
+
+@dataclass(frozen=True)
+class Address:
+    public: str  # fit to be shown and saved
+    url: str = field(repr=False)  # with all parameters, but without the login
+    login: str | None = field(repr=False)  # user:password
+    secrets: tuple[str, ...] = field(repr=False)
+
+    @classmethod
+    def of(cls, given: str) -> Self:
+        try:
+            parts = urlsplit(given.strip())._replace(fragment="")
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_valid = False
+        # Then a password has ended at a / or a ?, and the rest of it would pass for public.
+        if not is_valid or ("@" in parts.path and "@" not in parts.netloc and parts.port):
+            raise EndpointError(
+                "an endpoint is an http or https URL, such as http://localhost:7878/query, "
+                "and a password in it is percent-encoded"
+            )
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        parts = parts._replace(netloc=parts.netloc.rpartition("@")[2])
+        parameters = parse_qsl(parts.query)
+        public = [(name, value) for name, value in parameters if name in _PUBLIC_PARAMETERS]
+        keys = [value for name, value in parameters if name not in _PUBLIC_PARAMETERS]
+        return cls(
+            public=parts._replace(query=urlencode(public, safe=":/")).geturl(),
+            url=parts.geturl(),
+            login=f"{user}:{password}" if user or password else None,
+            secrets=tuple(filter(None, (password or user, *keys))),
+        )
+
+    def without_secrets(self, text: str) -> str:
+        """A server's message may quote the request."""
+        for secret in self.secrets:
+            text = text.replace(quote(secret, safe=""), "***").replace(secret, "***")
+        return text
