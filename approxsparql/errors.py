@@ -1,9 +1,9 @@
 """Every failure that a user can cause. Each front end translates the root class once."""
 
-from dataclasses import dataclass
+from approxsparql.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Position:
     """A place in a query's text, counted from 1."""
 

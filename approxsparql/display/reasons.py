@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 from pyoxigraph import Literal
 
 from approxsparql.model.vocabulary import Node, local_name, parse_term
+from approxsparql.records import record
 from approxsparql.syntax.iris import RDF_JSON, RDF_TYPE
 
 Namer = Callable[[Node], str]
@@ -27,7 +27,7 @@ class Fact(NamedTuple):
     object: Node
 
 
-@dataclass(frozen=True)
+@record
 class Ground:
     chain: list[Fact]  # from the guess's subject to its object
     confidence: float | None  # without a rule, the chain is a single fact that is like the guess
@@ -39,7 +39,7 @@ class Ground:
         return "" if self.confidence is None else f" (a rule that is {self.confidence:.0%} right)"
 
 
-@dataclass(frozen=True)
+@record
 class Guess:
     fact: Fact
     probability: float
@@ -49,7 +49,7 @@ class Guess:
         return _sentence([self.fact], name)
 
 
-@dataclass(frozen=True)
+@record
 class Why:
     guesses: list[Guess]
     negation: float | None  # the chance that nothing holds that the pattern excludes

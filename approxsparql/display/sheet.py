@@ -1,7 +1,7 @@
 """Rows in words and short names, ready to be drawn. No cell holds a control character."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Protocol, Self, TypeAlias
 
 from pyoxigraph import Literal
@@ -10,6 +10,7 @@ from approxsparql.display.notation import Notation, score_text
 from approxsparql.display.reasons import Why, predicate_words
 from approxsparql.display.text import counted, printable_line, shortened
 from approxsparql.model.vocabulary import Node
+from approxsparql.records import record
 
 Labeller: TypeAlias = Callable[[Iterable[Node]], Mapping[Node, str]]
 
@@ -49,7 +50,7 @@ class Column(NamedTuple):
     is_number: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Sheet:
     columns: list[Column]
     rows: list[list[Cell]]

@@ -1,17 +1,17 @@
 """A sheet as lines for a terminal. rich's tables take a millisecond a row, more than a query."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import accumulate, pairwise, takewhile, zip_longest
 
 from approxsparql.display.sheet import Cell, Column, Line, Sheet
+from approxsparql.records import record
 
 _GAP = "   "
 _NARROWEST_COLUMN = 7  # better lines that wrap than columns that are squeezed to nothing
 _BOLD, _FAINT, _YELLOW = "1", "2", "33"
 
 
-@dataclass(frozen=True)
+@record
 class Terminal:
     width: int | None = None
     colour: bool = False

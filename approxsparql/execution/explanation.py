@@ -1,7 +1,7 @@
 """A plan in words, and what its steps have cost."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from pyoxigraph import BlankNode, Variable
 
@@ -12,6 +12,7 @@ from approxsparql.model.model import Model
 from approxsparql.planning.neighbours import Neighbours
 from approxsparql.planning.plan import GroupPlan, Plan
 from approxsparql.planning.sites import Site, sites
+from approxsparql.records import record
 from approxsparql.syntax import tree
 from approxsparql.syntax.printer import to_sparql
 from approxsparql.syntax.rewriting import with_children
@@ -55,7 +56,7 @@ def total(result: Result, seconds: float) -> str:
     return f"= {outcome}, in {1000 * seconds:,.1f} ms for the whole query"
 
 
-@dataclass(frozen=True)
+@record
 class _Group:
     plan: Plan
     site: Site

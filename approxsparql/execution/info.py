@@ -1,6 +1,5 @@
 """What a database holds."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -11,13 +10,14 @@ from approxsparql.execution.current_model import CurrentModel
 from approxsparql.execution.trained_graphs import trained_graphs
 from approxsparql.model.drift import Drift
 from approxsparql.model.report import TrainingReport
+from approxsparql.records import record
 from approxsparql.storage import Snapshot
 from approxsparql.storage.endpoint.remote_store import RemoteStore
 
 _OUTDATED = "trained before the last change to the graph"
 
 
-@dataclass(frozen=True)
+@record
 class Info:
     path: Path | None
     triples: int  # in all graphs; at an endpoint, in the trained ones or the default graph

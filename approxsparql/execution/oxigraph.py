@@ -1,9 +1,8 @@
 """Run syntax trees on Oxigraph, or on the server that stands in for it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import pyoxigraph as ox
@@ -30,11 +29,12 @@ class Oxigraph:
     unused_name: str = "_"
     functions: ModelFunctions | None = None
 
-    @cached_property
-    def inline(self) -> InlineTables:
-        if isinstance(self.store, RemoteStore):
-            return PortableTables(self.unused_name, self.store)
-        return InlineTables(self.unused_name)
+    def __post_init__(self) -> None:
+        self.inline = (
+            PortableTables(self.unused_name, self.store)
+            if isinstance(self.store, RemoteStore)
+            else InlineTables(self.unused_name)
+        )
 
     def run(self, query: Query) -> Result:
         if isinstance(query.form, Select) and query.form.projections == ():
@@ -45,8 +45,10 @@ class Oxigraph:
             return run_remotely(self.store, query, self.unused_name)
         # The dataset goes beside the text, which could not name every graph.
         text = to_sparql(replace(query, dataset=()) if query.dataset else query)
-        attempt = partial(self._evaluate, self.store, text, query.dataset)
-        return self.functions.batched(attempt, query) if self.functions else attempt()
+        if self.functions:
+            attempt = partial(self._evaluate, self.store, text, query.dataset)
+            return self.functions.batched(attempt, query)
+        return self._evaluate(self.store, text, query.dataset)
 
     def select(
         self, variables: Sequence[ox.Variable], elements: Iterable[Element], distinct: bool = True
@@ -78,14 +80,10 @@ class Oxigraph:
         functions = self.inline.functions() | (self.functions.by_iri() if self.functions else {})
         if BLANK_NODE.value in text:
             functions[BLANK_NODE] = lambda label: ox.BlankNode(label.value)
-        with guarded(functions) as callbacks, _translating_errors():
-            result = store.query(text, custom_functions=callbacks or None, **_graphs(dataset))
-            if isinstance(result, ox.QuerySolutions):
-                names = tuple(variable.value for variable in result.variables)
-                return Solutions(names, list(map(tuple, result)))
-            if isinstance(result, ox.QueryTriples):
-                return Triples(list(result))
-            return Boolean(bool(result))
+        if not functions:
+            return _result(store, text, **_graphs(dataset))
+        with guarded(functions) as callbacks:
+            return _result(store, text, custom_functions=callbacks, **_graphs(dataset))
 
 
 def number_in(term: Term | None) -> float:
@@ -103,10 +101,15 @@ def _graphs(dataset: tuple[From, ...]) -> dict[str, Any]:
     }
 
 
-@contextmanager
-def _translating_errors() -> Iterator[None]:
+def _result(store: ox.Store, text: str, **options: Any) -> Result:
     try:
-        yield
+        result = store.query(text, **options)
+        if isinstance(result, ox.QuerySolutions):
+            names = tuple([variable.value for variable in result.variables])
+            return Solutions(names, list(map(tuple, result)))
+        if isinstance(result, ox.QueryTriples):
+            return Triples(list(result))
+        return Boolean(bool(result))
     except SyntaxError as error:
         raise QueryError(f"Oxigraph can't run this query: {error.msg}") from error
     except (OSError, RuntimeError, ValueError) as error:

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, overload
+from dataclasses import field, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar, overload
 from xml.parsers import expat
 
 import pyoxigraph
@@ -24,6 +24,7 @@ from approxsparql.display.sheet import Labeller, Sheet
 from approxsparql.display.terminal import Terminal
 from approxsparql.display.text import printable
 from approxsparql.errors import QueryError
+from approxsparql.records import record
 
 if TYPE_CHECKING:
     import pandas
@@ -43,34 +44,34 @@ GRAPH_FORMATS = {
     "jsonld": RdfFormat.JSON_LD,
 }
 _ROWS_SHOWN = 100
+_NAME = str | Variable
+_term_at = tuple.__getitem__
 
 _Format = TypeVar("_Format")
 
 
-class Row:
-    """One solution. `row["name"]`, `row[Variable("name")]` and `row[0]` give a term or None."""
+class Row(tuple[Term | None, ...]):
+    """One solution. `row["name"]`, `row[Variable("name")]` and `row[0]` give a term or None.
 
-    __slots__ = ("_columns", "_terms")
+    Each list of columns has a subclass, so that making a row or iterating over it runs no Python.
+    """
 
-    def __init__(self, columns: dict[str, int], terms: tuple[Term | None, ...]) -> None:
-        self._columns = columns
-        self._terms = terms
+    __slots__ = ()
+    _variables: ClassVar[tuple[str, ...]]
+    _columns: ClassVar[dict[str, int]]
 
-    def __getitem__(self, key: str | int | Variable) -> Term | None:
-        if isinstance(key, int):
-            return self._terms[key]
+    def __getitem__(self, key: str | int | Variable) -> Term | None:  # type: ignore[override]
+        if not isinstance(key, _NAME):
+            return _term_at(self, key)
         # As in pyoxigraph, a variable that the query lacks is simply unbound.
         column = self._columns.get(key if isinstance(key, str) else key.value)
-        return None if column is None else self._terms[column]
-
-    def __iter__(self) -> Iterator[Term | None]:
-        return iter(self._terms)
-
-    def __len__(self) -> int:
-        return len(self._terms)
+        return None if column is None else _term_at(self, column)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Row) and self.to_dict() == other.to_dict()
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __hash__(self) -> int:
         return hash(frozenset(self.to_dict().items()))
@@ -78,8 +79,21 @@ class Row:
     def __repr__(self) -> str:
         return f"<Row {' '.join(f'{name}={term}' for name, term in self.to_dict().items())}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _row, (self._variables, tuple(self))
+
     def to_dict(self) -> dict[str, Term | None]:
-        return {name: self._terms[column] for name, column in self._columns.items()}
+        return dict(zip(self._variables, self, strict=True))
+
+
+@lru_cache(maxsize=256)
+def _row_class(variables: tuple[str, ...]) -> type[Row]:
+    columns = {name: column for column, name in enumerate(variables)}
+    return type("Row", (Row,), {"__slots__": (), "_variables": variables, "_columns": columns})
+
+
+def _row(variables: tuple[str, ...], terms: Iterable[Term | None]) -> Row:
+    return _row_class(variables)(terms)
 
 
 class _Shown(ABC):
@@ -100,7 +114,7 @@ class _Shown(ABC):
         return "\n".join([Terminal().table(self.sheet(_ROWS_SHOWN)), *notices])
 
 
-@dataclass(frozen=True)
+@record
 class Solutions(_Shown):
     """The rows of a SELECT query."""
 
@@ -113,8 +127,7 @@ class Solutions(_Shown):
     labeller: Labeller | None = field(default=None, repr=False, compare=False)
 
     def __iter__(self) -> Iterator[Row]:
-        columns = self._columns
-        return (Row(columns, terms) for terms in self.rows)
+        return map(_row_class(self.variables), self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -126,7 +139,7 @@ class Solutions(_Shown):
     def __getitem__(self, index: int | slice) -> Row | Self:
         if isinstance(index, slice):
             return replace(self, rows=self.rows[index], likely=self.likely[index])
-        return Row(self._columns, self.rows[index])
+        return _row(self.variables, self.rows[index])
 
     def serialize(self, format: str = "tsv") -> bytes:
         """The rows as json, csv, tsv or xml."""
@@ -141,12 +154,8 @@ class Solutions(_Shown):
         """A column for each variable: IRIs as text, and literals as numbers, dates or text."""
         return as_frame(self)
 
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {name: column for column, name in enumerate(self.variables)}
 
-
-@dataclass(frozen=True)
+@record
 class Boolean(_Shown):
     """The answer to an ASK query."""
 
@@ -165,7 +174,7 @@ class Boolean(_Shown):
         return Sheet([], [], [], "true" if self.value else "false")
 
 
-@dataclass(frozen=True)
+@record
 class Triples(_Shown):
     """The graph of a CONSTRUCT or DESCRIBE query."""
 

@@ -1,7 +1,7 @@
 """What an update changed or, after a dry run, would change."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import groupby
 from typing import Any, Self
 
@@ -9,12 +9,13 @@ import pyoxigraph as ox
 
 from approxsparql.display.text import counted
 from approxsparql.errors import QueryError
+from approxsparql.records import record
 from approxsparql.storage import GraphName, NetEdit
 from approxsparql.syntax import tree
 from approxsparql.syntax.printer import Printer
 
 
-@dataclass(frozen=True)
+@record
 class UpdateResult:
     """The net change: a quad that was there already, or was put back, counts for nothing.
 

@@ -1,36 +1,35 @@
 """The `approxsparql` command. Each subcommand parses, calls the database once, and shows."""
 
+import gc
 import os
 import sys
-from enum import StrEnum
-from importlib.metadata import version
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperGroup
+import click
 
 import approxsparql
 from approxsparql.database import Database
 from approxsparql.display.text import counted
 from approxsparql.errors import ApproxSparqlError
 from approxsparql.frontends.cli_options import (
-    DataOption,
-    DbOption,
-    EndpointOption,
-    FormatOption,
-    QueryArgument,
-    TimeoutOption,
+    PATH,
+    data_option,
+    db_option,
+    endpoint_option,
+    file_argument,
+    format_option,
     positive,
+    timeout_option,
 )
-from approxsparql.frontends.data_cache import open_cached
 from approxsparql.frontends.messages import (
     escape_what_the_locale_lacks,
     show,
     tell_error,
     tell_notices,
 )
-from approxsparql.frontends.output import write_result, write_update
+from approxsparql.frontends.output import Format, write_result, write_update
 from approxsparql.frontends.progress import showing_progress
 from approxsparql.frontends.query_file import QueryFile
 from approxsparql.frontends.server.settings import Settings
@@ -43,18 +42,18 @@ EXIT_FAILED = 1
 EXIT_BROKEN_PIPE = 141  # as if ended by SIGPIPE
 
 
-class _TranslatingErrors(TyperGroup):
+class _TranslatingErrors(click.Group):
     """The one place where a failure becomes a message and an exit status."""
 
-    def invoke(self, ctx: Any) -> Any:
+    def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # the reader has seen enough, as `head` does, and wants no message
             _discard_output()
-            raise typer.Exit(EXIT_BROKEN_PIPE) from None
+            sys.exit(EXIT_BROKEN_PIPE)
         except KeyboardInterrupt:
             tell_error("interrupted")
-            raise typer.Exit(EXIT_INTERRUPTED) from None
+            sys.exit(EXIT_INTERRUPTED)
         except ApproxSparqlError as error:
             tell_error(error)
         except MemoryError:
@@ -62,7 +61,7 @@ class _TranslatingErrors(TyperGroup):
         except OSError as error:
             _discard_output()
             tell_error(f"{error.filename}: {error.strerror}" if error.filename else error)
-        raise typer.Exit(EXIT_FAILED)
+        sys.exit(EXIT_FAILED)
 
 
 def _discard_output() -> None:
@@ -70,130 +69,113 @@ def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-app = typer.Typer(
+@click.group(
     cls=_TranslatingErrors,
-    help="SPARQL that also returns the likely answers, each with a probability.",
+    invoke_without_command=True,
     no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+    context_settings={"show_default": True},
 )
+@click.version_option(
+    package_name="approxsparql", message="%(package)s %(version)s", help="Show the version."
+)
+@click.option("--install-completion", is_flag=True, help="Set up completion in this shell.")
+@click.option("--show-completion", is_flag=True, help="Print the script that completes commands.")
+def app(install_completion: bool, show_completion: bool) -> None:
+    """SPARQL that also returns the likely answers, each with a probability."""
+    if install_completion or show_completion:
+        from approxsparql.frontends import shell_completion
 
-
-class Device(StrEnum):
-    AUTO = "auto"
-    CPU = "cpu"
-    CUDA = "cuda"
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        show(f"approxsparql {version('approxsparql')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    pass
+        if install_completion:
+            start_up_file = shell_completion.install_completion(app)
+            show(f"From the next shell on, {start_up_file} sets up completion")
+        else:
+            show(shell_completion.completion_script(app))
 
 
 @app.command()
-def load(
-    files: Annotated[
-        list[str],
-        typer.Argument(metavar="FILE...", help="RDF files, URLs, or - for standard input."),
-    ],
-    db: DbOption = None,
-    graph: Annotated[
-        str | None,
-        typer.Option(
-            metavar="default|IRI", help="Put everything into this graph, whatever the files say."
-        ),
-    ] = None,
-    format: Annotated[
-        str | None,
-        typer.Option(
-            metavar="EXTENSION", help="Read as if the names ended so, as in nt or jsonld.gz."
-        ),
-    ] = None,
-    lenient: Annotated[
-        bool, typer.Option("--lenient", help="Percent-encode what makes an IRI invalid.")
-    ] = False,
-) -> None:
-    """Add RDF files to a database, creating it if need be."""
+@click.argument(
+    "files", metavar="FILE...", type=click.Path(readable=False), nargs=-1, required=True
+)
+@db_option
+@click.option(
+    "--graph", metavar="default|IRI", help="Put everything into this graph, whatever the files say."
+)
+@click.option(
+    "--format", metavar="EXTENSION", help="Read as if the names ended so, as in nt or jsonld.gz."
+)
+@click.option("--lenient", is_flag=True, help="Percent-encode what makes an IRI invalid.")
+def load(files: Sequence[str], db: Path | None, **options: Any) -> None:
+    """Add RDF files to a database, creating it if need be.
+
+    A FILE may also be a URL, or - for standard input.
+    """
     folder = _folder(db)
     with approxsparql.open(folder, write=True) as database:
-        added = database.load(*files, graph=graph, format=format, lenient=lenient)
+        added = database.load(*files, **options)
     show(f"Added {counted(added, 'triple')} to {folder}")
 
 
 @app.command()
-def train(
-    db: DbOption = None,
-    endpoint: EndpointOption = None,
-    graph: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="default|IRI",
-            help="A graph to learn from, in place of the default graph. May be repeated.",
-        ),
-    ] = None,
-    continued: Annotated[
-        bool,
-        typer.Option("--continue", help="Start from the current model, which is much quicker."),
-    ] = False,
-    device: Annotated[Device, typer.Option(help="Where to train.")] = Device.AUTO,
-    seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one model.")] = 0,
-    time_budget: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", callback=positive, help="Aim to finish in this time."),
-    ] = None,
-    validation: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="True facts that the database lacks, to stop and calibrate on."
-        ),
-    ] = None,
-    missing_rate: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SHARE",
-            help=f"The share of true facts that scores suppose missing. Default: {MISSING_RATE}.",
-        ),
-    ] = None,
-) -> None:
+@db_option
+@endpoint_option
+@click.option(
+    "--graph",
+    "graphs",
+    multiple=True,
+    metavar="default|IRI",
+    help="A graph to learn from, in place of the default graph. May be repeated.",
+)
+@click.option(
+    "--continue",
+    "continued",
+    is_flag=True,
+    help="Start from the current model, which is much quicker.",
+)
+@click.option(
+    "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", help="Where to train."
+)
+@click.option("--seed", metavar="N", default=0, help="One seed gives one model.")
+@click.option(
+    "--time-budget",
+    type=float,
+    metavar="SECONDS",
+    callback=positive,
+    help="Aim to finish in this time.",
+)
+@click.option(
+    "--validation",
+    type=PATH,
+    metavar="FILE",
+    help="True facts that the database lacks, to stop and calibrate on.",
+)
+@click.option(
+    "--missing-rate",
+    type=float,
+    metavar="SHARE",
+    help=f"The share of true facts that scores suppose missing. Default: {MISSING_RATE}.",
+)
+def train(db: Path | None, endpoint: str | None, graphs: Sequence[str], **options: Any) -> None:
     """Learn a model, for APPROX queries."""
     with _open_existing(db, True, _endpoint(endpoint)) as database, showing_progress() as progress:
-        report = database.train(
-            graphs=graph or None,
-            continued=continued,
-            device=device.value,
-            seed=seed,
-            time_budget=time_budget,
-            validation=validation,
-            missing_rate=missing_rate,
-            progress=progress,
-        )
+        report = database.train(graphs=graphs or None, progress=progress, **options)
     if is_leader():
         show(report)
         tell_notices(report.notices)
 
 
 @app.command()
-def query(
-    file: QueryArgument,
-    db: DbOption = None,
-    data: DataOption = None,
-    endpoint: EndpointOption = None,
-    format: FormatOption = None,
-    timeout: TimeoutOption = None,
-) -> None:
-    """Run a SPARQL query, with or without APPROX."""
-    source, database = _open_for(file, db, data, endpoint)
+@file_argument
+@db_option
+@data_option
+@endpoint_option
+@format_option
+@timeout_option
+def query(file: str, format: Format | None, timeout: float | None, **place: Any) -> None:
+    """Run a SPARQL query, with or without APPROX.
+
+    FILE may also be a URL, or - for standard input.
+    """
+    source, database = _open_for(file, **place)
     with database:
         with source.named_in_errors(), ending_process_when_stopped(timeout):
             result = database.query(source.text, base_iri=source.base_iri)
@@ -201,18 +183,15 @@ def query(
 
 
 @app.command()
-def update(
-    file: Annotated[
-        str,
-        typer.Argument(metavar="FILE", help="The update's file or URL, or - for standard input."),
-    ],
-    db: DbOption = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Print what would change, and change nothing.")
-    ] = False,
-    timeout: TimeoutOption = None,
-) -> None:
-    """Run a SPARQL update, with or without APPROX."""
+@file_argument
+@db_option
+@click.option("--dry-run", is_flag=True, help="Print what would change, and change nothing.")
+@timeout_option
+def update(file: str, db: Path | None, dry_run: bool, timeout: float | None) -> None:
+    """Run a SPARQL update, with or without APPROX.
+
+    FILE may also be a URL, or - for standard input.
+    """
     source = QueryFile.read(file)
     database = _open_existing(db, write=not dry_run)
     with database, source.named_in_errors(), ending_process_when_stopped(timeout):
@@ -221,101 +200,126 @@ def update(
 
 
 @app.command()
-def similar(
-    entity: Annotated[
-        str, typer.Argument(metavar="ENTITY", help="An IRI, a prefixed name or a label.")
-    ],
-    db: DbOption = None,
-    data: DataOption = None,
-    endpoint: EndpointOption = None,
-    top: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list.")] = 10,
-    format: FormatOption = None,
-) -> None:
-    """List the entities that are most like one."""
-    with _open(db, data, endpoint, trained=True) as database:
+@click.argument("entity")
+@db_option
+@data_option
+@endpoint_option
+@click.option("--top", type=click.IntRange(1), metavar="N", default=10, help="How many to list.")
+@format_option
+def similar(entity: str, top: int, format: Format | None, **place: Any) -> None:
+    """List the entities that are most like one.
+
+    ENTITY is an IRI, a prefixed name or a label.
+    """
+    with _open(**place, trained=True) as database:
         write_result(database.similar(entity, top=top), format)
 
 
 @app.command()
-def explain(
-    file: QueryArgument,
-    db: DbOption = None,
-    data: DataOption = None,
-    endpoint: EndpointOption = None,
-    analyze: Annotated[
-        bool, typer.Option("--analyze", help="Run the query, and show each step's rows and time.")
-    ] = False,
-    timeout: TimeoutOption = None,
-) -> None:
-    """Show the steps that a query would take."""
-    source, database = _open_for(file, db, data, endpoint)
+@file_argument
+@db_option
+@data_option
+@endpoint_option
+@click.option("--analyze", is_flag=True, help="Run the query, and show each step's rows and time.")
+@timeout_option
+def explain(file: str, analyze: bool, timeout: float | None, **place: Any) -> None:
+    """Show the steps that a query would take.
+
+    FILE may also be a URL, or - for standard input.
+    """
+    source, database = _open_for(file, **place)
     with database, source.named_in_errors(), ending_process_when_stopped(timeout):
         plan = database.explain(source.text, base_iri=source.base_iri, analyze=analyze)
     show(plan)
 
 
 @app.command()
-def info(db: DbOption = None, endpoint: EndpointOption = None) -> None:
+@db_option
+@endpoint_option
+def info(db: Path | None, endpoint: str | None) -> None:
     """Describe a database and its model."""
     with approxsparql.open(_folder(db), endpoint=_endpoint(endpoint)) as database:
         show(database.info())
 
 
 @app.command()
-def repl(db: DbOption = None, data: DataOption = None, endpoint: EndpointOption = None) -> None:
+@db_option
+@data_option
+@endpoint_option
+def repl(db: Path | None, data: Sequence[str], endpoint: str | None) -> None:
     """Type queries at a prompt, or pipe them in."""
     from approxsparql.frontends.repl.main import run_repl
 
     path, endpoint = _place_for_workers(db, data, endpoint)
     if not run_repl(path, not data, endpoint, _run_in_repl):
-        raise typer.Exit(EXIT_FAILED)
+        sys.exit(EXIT_FAILED)
 
 
 @app.command()
+@db_option
+@data_option
+@endpoint_option
+@click.option("--host", metavar="ADDRESS", default=Settings.host, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=Settings.port,
+    help="The port; 0 takes a free one.",
+)
+@click.option("--write", is_flag=True, help="Accept updates.")
+@click.option("--allow-remote", is_flag=True, help="Let SERVICE and LOAD use the network.")
+@click.option(
+    "--allow-origin",
+    multiple=True,
+    metavar="URL",
+    help="A site whose pages may send requests. May be repeated.",
+)
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    default=Settings.timeout,
+    callback=positive,
+    help="The time for a request.",
+)
+@click.option(
+    "--max-request-bytes",
+    type=click.IntRange(1),
+    metavar="N",
+    default=Settings.max_request_bytes,
+    help="The size of a request.",
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 32),
+    metavar="N",
+    default=Settings.workers,
+    help="The most queries that run at once.",
+)
+@click.option(
+    "--max-memory",
+    type=click.IntRange(200),
+    metavar="MB",
+    help="For each worker. Default: an eighth of all.",
+)
 def serve(
-    db: DbOption = None,
-    data: DataOption = None,
-    endpoint: EndpointOption = None,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="The address to listen on.")
-    ] = Settings.host,
-    port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, help="The port; 0 takes a free one.")
-    ] = Settings.port,
-    write: Annotated[bool, typer.Option("--write", help="Accept updates.")] = False,
-    allow_remote: Annotated[
-        bool, typer.Option("--allow-remote", help="Let SERVICE and LOAD use the network.")
-    ] = False,
-    allow_origin: Annotated[
-        list[str] | None,
-        typer.Option(metavar="URL", help="A site whose pages may send requests. May be repeated."),
-    ] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", callback=positive, help="The time for a request.")
-    ] = Settings.timeout,
-    max_request_bytes: Annotated[
-        int, typer.Option(metavar="N", min=1, help="The size of a request.")
-    ] = Settings.max_request_bytes,
-    workers: Annotated[
-        int, typer.Option(metavar="N", min=1, max=32, help="The most queries that run at once.")
-    ] = Settings.workers,
-    max_memory: Annotated[
-        int | None,
-        typer.Option(metavar="MB", min=200, help="For each worker. Default: an eighth of all."),
-    ] = None,
+    db: Path | None,
+    data: Sequence[str],
+    endpoint: str | None,
+    allow_origin: Sequence[str],
+    **options: Any,
 ) -> None:
     """Answer SPARQL over HTTP, at /sparql."""
     from approxsparql.frontends.server.main import run_server
 
-    if data and write:
-        raise typer.BadParameter("the cache of --data can't be changed: use --db with --write")
+    if data and options["write"]:
+        raise click.BadParameter("the cache of --data can't be changed: use --db with --write")
     path, endpoint = _place_for_workers(db, data, endpoint)
     with approxsparql.open(path, endpoint=endpoint) as database:
-        if write:
+        if options["write"]:
             database.storage.require_own_data()
-    origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
-    limits = timeout, max_request_bytes, workers, max_memory
-    run_server(Settings(path, host, port, write, allow_remote, origins, *limits, endpoint))
+    origins = tuple(origin.rstrip("/") for origin in allow_origin)
+    run_server(Settings(path, origins=origins, endpoint=endpoint, **options))
 
 
 def _run_in_repl(_: Database, words: list[str]) -> bool:
@@ -327,12 +331,12 @@ def _run_in_repl(_: Database, words: list[str]) -> bool:
 
 
 def _place_for_workers(
-    db: Path | None, data: list[str] | None, endpoint: str | None
+    db: Path | None, data: Sequence[str], endpoint: str | None
 ) -> tuple[Path, str | None]:
     if not data:
         return _folder(db), _endpoint(endpoint)
     if STANDARD_INPUT in data:
-        raise typer.BadParameter("this command needs its --data in a file")
+        raise click.BadParameter("this command needs its --data in a file")
     with _open(db, data, endpoint, trained=True) as database:
         assert database.storage.path
         return database.storage.path, None
@@ -352,29 +356,35 @@ def _open_existing(db: Path | None, write: bool, endpoint: str | None = None) ->
     return approxsparql.open(_folder(db), write=write, endpoint=endpoint)
 
 
-def _open(db: Path | None, data: list[str] | None, endpoint: str | None, trained: bool) -> Database:
+def _open(db: Path | None, data: Sequence[str], endpoint: str | None, trained: bool) -> Database:
     if not data:
         return approxsparql.open(_folder(db), endpoint=_endpoint(endpoint))
     if db or endpoint:
-        raise typer.BadParameter(
+        raise click.BadParameter(
             f"give either --data or {'--db' if db else '--endpoint'}, not both"
         )
+    from approxsparql.frontends.data_cache import open_cached  # slow to import
+
     return open_cached(data, trained=trained)
 
 
 def _open_for(
-    file: str, db: Path | None, data: list[str] | None, endpoint: str | None
+    file: str, db: Path | None, data: Sequence[str], endpoint: str | None
 ) -> tuple[QueryFile, Database]:
     if data and file == STANDARD_INPUT and STANDARD_INPUT in data:
-        raise typer.BadParameter("the query and the data can't both come from standard input")
+        raise click.BadParameter("the query and the data can't both come from standard input")
     source = QueryFile.read(file)
     # Asking an empty database reports a broken query before any time is spent on the data.
     with source.named_in_errors():
-        empty = approxsparql.open()
-        trained = bool(data) and empty.needs_model(source.text, base_iri=source.base_iri)
+        trained = bool(data) and approxsparql.open().needs_model(
+            source.text, base_iri=source.base_iri
+        )
     return source, _open(db, data, endpoint, trained)
 
 
 def main() -> None:
     escape_what_the_locale_lacks()
-    app(prog_name="approxsparql")
+    try:
+        app(prog_name="approxsparql")
+    finally:
+        gc.freeze()  # or else the interpreter searches all objects for garbage as it exits

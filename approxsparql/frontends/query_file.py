@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from approxsparql.errors import ApproxSparqlError, DataError, QueryError
+from approxsparql.records import record
 from approxsparql.storage.sources import Source
 from approxsparql.syntax.limits import MAX_BYTES, TOO_LARGE
 
 
-@dataclass(frozen=True)
+@record
 class QueryFile:
     name: str
     text: str

@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 
 from pyoxigraph import DefaultGraph, Quad, Store
 
+from approxsparql.records import record
 from approxsparql.storage.changes import (
     BULK_QUADS,
     Change,
@@ -22,8 +23,9 @@ from approxsparql.storage.snapshot import Snapshot
 _DRAFT_REVISIONS = itertools.count(-1, -1)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class _DraftSnapshot(Snapshot):
+    _: KW_ONLY
     draft: "Draft"
 
     def changes_since(self, revision: int) -> Change | None:

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -28,12 +28,13 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._manifest_path = path / _MANIFEST
+        self._prefix = f"{path}{os.sep}"  # joining paths would take as long as a small query
         self._parsed = (b"", Manifest())  # every query asks for the manifest; few find a new one
 
     def manifest(self) -> Manifest | None:
         """The current manifest, or None where a database could be created."""
         try:
-            content = self._manifest_path.read_bytes()
+            content = _read(self._prefix + _MANIFEST)
         except (FileNotFoundError, NotADirectoryError):
             if not self._is_vacant():
                 return self.manifest()
@@ -61,13 +62,13 @@ class Folder:
             )
         return True
 
-    def pin(self, part: str, pins: ExitStack) -> bool:
-        """Keep a part from deletion until `pins` closes. False if it is already on its way out."""
+    def pin(self, part: str, pins: list[int]) -> bool:
+        """Keep a part from deletion until `unpin`. False if it is already on its way out."""
         try:
-            file = pins.enter_context(self.path.joinpath(part, _PIN).open("rb", buffering=0))
+            pins.append(os.open(f"{self._prefix}{part}/{_PIN}", os.O_RDONLY))
         except FileNotFoundError:
             return False
-        return try_lock(file, shared=True)
+        return try_lock(pins[-1], shared=True)
 
     @contextmanager
     def writing(self, lock_timeout: float) -> Iterator[Manifest]:
@@ -118,7 +119,7 @@ class Folder:
             if _PART_NAME.fullmatch(part.name) and part.name not in current:
                 # What can't be deleted now is only in the way of disk space; the next writer tries.
                 with suppress(OSError), (part / _PIN).open("ab") as pin:
-                    if try_lock(pin):
+                    if try_lock(pin.fileno()):
                         pin.close()  # a reader that pins it now will find the manifest changed
                         shutil.rmtree(part)
 
@@ -128,6 +129,22 @@ class Folder:
                 (self.path / name).unlink(missing_ok=True)
             for folder in new_folders:
                 folder.rmdir()
+
+
+def unpin(pins: list[int]) -> None:
+    while pins:
+        os.close(pins.pop())
+
+
+def _read(path: str) -> bytes:
+    """In half the system calls of a file object."""
+    descriptor, content = os.open(path, os.O_RDONLY), b""
+    try:
+        while chunk := os.read(descriptor, 1 << 16):
+            content += chunk
+    finally:
+        os.close(descriptor)
+    return content
 
 
 def _sync(*paths: Path) -> None:

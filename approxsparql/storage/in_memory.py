@@ -11,7 +11,7 @@ from approxsparql.errors import StorageError
 from approxsparql.storage.changes import Edit, Tally, apply, undoing
 from approxsparql.storage.copies import copy_in_memory
 from approxsparql.storage.manifest import Origin
-from approxsparql.storage.snapshot import Snapshot
+from approxsparql.storage.snapshot import Snapshot, View
 
 # Most queries end within this time, and waiting for them is cheaper than a copy.
 _PATIENCE_SECONDS = 0.1
@@ -26,12 +26,12 @@ class InMemory:
         self._being_read: list[Store] = []
 
     @contextmanager
-    def reading(self) -> Iterator[Snapshot]:
+    def reading(self, view: View) -> Iterator[Snapshot]:
         with self._turn:
             snapshot = self._snapshot
             self._being_read.append(snapshot.store)
         try:
-            yield snapshot
+            yield view(snapshot)
         finally:
             with self._turn:
                 self._being_read.remove(snapshot.store)

@@ -1,15 +1,16 @@
 """The one file of a database that is ever replaced. It names the parts that are current."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from pathlib import Path
 
 from approxsparql.errors import StorageError
+from approxsparql.records import record
 
 FORMAT_VERSION = 2
 
 
-@dataclass(frozen=True)
+@record
 class Origin:
     """The server that a model was trained from."""
 
@@ -17,7 +18,7 @@ class Origin:
     triples: int  # in the graphs that were read
 
 
-@dataclass(frozen=True)
+@record
 class Manifest:
     revision: int = 0
     store: str | None = None  # the name of a part; None until a first quad is written

@@ -5,7 +5,7 @@ Oxigraph's rule that a store must not be read by one process while another write
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,14 +14,16 @@ from pyoxigraph import Store
 
 from approxsparql.errors import StorageError
 from approxsparql.storage.changes import Change, Edit, Tally, apply
-from approxsparql.storage.folder import Folder
+from approxsparql.storage.folder import Folder, unpin
 from approxsparql.storage.journal import Journal
 from approxsparql.storage.manifest import Manifest, Origin
-from approxsparql.storage.snapshot import Snapshot
+from approxsparql.storage.snapshot import Snapshot, View
 
 # Inside a store's part:
 _OXIGRAPH = "oxigraph"
 _JOURNAL = "journal.json"
+
+_FAILURES = OSError, RuntimeError  # Oxigraph reports corruption as the latter
 
 
 class OnDisk:
@@ -34,11 +36,12 @@ class OnDisk:
             self._last_seen = self._manifest()
 
     @contextmanager
-    def reading(self) -> Iterator[Snapshot]:
-        with ExitStack() as pins:
-            with self._failing_to("read"):
-                snapshot = self._snapshot(self._pin_current(pins))
-            yield snapshot
+    def reading(self, view: View) -> Iterator[Snapshot]:
+        pins: list[int] = []
+        try:
+            yield view(self._pinned_snapshot(pins))
+        finally:
+            unpin(pins)
 
     @contextmanager
     def writing(self) -> Iterator[Snapshot]:
@@ -79,18 +82,26 @@ class OnDisk:
             )
         return manifest or Manifest()
 
-    def _pin_current(self, pins: ExitStack) -> Manifest:
+    def _pinned_snapshot(self, pins: list[int]) -> Snapshot:
+        try:
+            return self._snapshot(self._pin_current(pins))
+        except _FAILURES as error:
+            raise self._failure("read", error) from error
+
+    def _pin_current(self, pins: list[int]) -> Manifest:
         """Pin first, check second: parts that are still current once pinned can't be deleted."""
         manifest = self._last_seen
         while True:
-            pinned = {part for part in manifest.parts if self._folder.pin(part, pins)}
+            # A lost model is for its loader to report: exact queries do without it.
+            if manifest.model:
+                self._folder.pin(manifest.model, pins)
+            has_store = not manifest.store or self._folder.pin(manifest.store, pins)
             current = self._last_seen = self._manifest()
-            if current == manifest:
+            if current is manifest or current == manifest:
                 break
-            pins.close()
+            unpin(pins)
             manifest = current
-        # A lost model is for its loader to report: exact queries do without it.
-        if manifest.store and manifest.store not in pinned:
+        if not has_store:
             raise StorageError(
                 f"{self._folder.path} is damaged: {manifest.store} is missing or incomplete. "
                 "Load the data into a new database"
@@ -99,7 +110,7 @@ class OnDisk:
 
     def _snapshot(self, manifest: Manifest) -> Snapshot:
         opened = self._opened
-        if opened is None or opened[0] != manifest:
+        if opened is None or (opened[0] is not manifest and opened[0] != manifest):
             opened = self._opened = (manifest, self._open(manifest))
         return opened[1]
 
@@ -123,11 +134,12 @@ class OnDisk:
     def _failing_to(self, action: str) -> Iterator[None]:
         try:
             yield
-        except (OSError, RuntimeError) as error:  # Oxigraph reports corruption as a RuntimeError
-            reason = getattr(error, "strerror", None) or error
-            raise StorageError(
-                f"can't {action} the database at {self._folder.path}: {reason}"
-            ) from error
+        except _FAILURES as error:
+            raise self._failure(action, error) from error
+
+    def _failure(self, action: str, error: Exception) -> StorageError:
+        reason = getattr(error, "strerror", None) or error
+        return StorageError(f"can't {action} the database at {self._folder.path}: {reason}")
 
 
 def _apply_and_close(path: Path, edit: Edit) -> tuple[Tally, Change | None]:

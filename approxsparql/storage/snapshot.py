@@ -1,17 +1,18 @@
 """What a reader sees."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from pyoxigraph import Store
 
+from approxsparql.records import record
 from approxsparql.storage.changes import Change
 from approxsparql.storage.journal import Journal
 from approxsparql.storage.manifest import Origin
 
 
-@dataclass(frozen=True)
+@record
 class Snapshot:
     """The database after one finished write. It holds still inside `Storage.reading()` only."""
 
@@ -34,3 +35,6 @@ class Snapshot:
         if revision == self.revision:
             return Change()
         return self.journal().net_change(self.revision - revision)
+
+
+View = Callable[[Snapshot], Snapshot]  # what a reader gets to see of one

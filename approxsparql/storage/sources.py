@@ -9,12 +9,13 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeAlias
 from urllib.parse import quote, urlsplit
 
 from approxsparql.errors import DataError
+from approxsparql.records import record
 from approxsparql.storage.repairs import valid_iri
 
 STANDARD_INPUT = "-"
@@ -27,7 +28,7 @@ DECOMPRESSORS: dict[str, Decompressor] = {
 _SILENCE_SECONDS = 60  # of a web server
 
 
-@dataclass(frozen=True)
+@record
 class Opened:
     stream: IO[bytes]
     base_iri: str

@@ -1,7 +1,7 @@
 """The one door to a database, in memory, on disk or in a server."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from pyoxigraph import Quad
@@ -42,11 +42,9 @@ class Storage:
             else OnDisk(path.absolute(), lock_timeout, may_create=write or endpoint is not None)
         )
 
-    @contextmanager
-    def reading(self) -> Iterator[Snapshot]:
+    def reading(self) -> AbstractContextManager[Snapshot]:
         """The last finished write, which no later one disturbs until the block ends."""
-        with self._open_backend().reading() as snapshot:
-            yield self._link.view_of(snapshot)
+        return self._open_backend().reading(self._link.view_of)
 
     def write(
         self,
@@ -73,7 +71,7 @@ class Storage:
         Other writers wait for the whole block. A dry run is only a reader, and commits nothing.
         """
         backend = self._open_backend() if dry_run else self._writable_backend()
-        with backend.reading() if dry_run else backend.writing() as base:
+        with self.reading() if dry_run else backend.writing() as base:
             self._link.refuse_writing(base)
             with closing(Draft(base)) as draft:
                 yield draft
@@ -101,7 +99,7 @@ class Storage:
             raise StorageError(f"{self.path} is open for reading only: open it with write=True")
 
     def require_own_data(self) -> None:
-        with self._open_backend().reading() as snapshot:
+        with self.reading() as snapshot:
             self._link.refuse_writing(snapshot)
 
     def close(self) -> None:

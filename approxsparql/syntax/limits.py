@@ -32,6 +32,7 @@ MAX_NESTING = 64
 
 # To Oxigraph a chain is as deep as it is long: it survives 2,000 BINDs in a row, but not 4,000.
 MAX_CHAIN, MAX_NESTED_CHAINS = 2000, 2500
+LONGEST_UNCHAINED = MAX_CHAIN // 2  # characters; none stands for more than two links
 
 # Chains are measured on the tree. This stops one that would take seconds to get there.
 MAX_TOKENS = 30_000

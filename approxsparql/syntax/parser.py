@@ -8,7 +8,13 @@ from lark import UnexpectedCharacters, UnexpectedToken
 from approxsparql.syntax.builder.rules import query_names
 from approxsparql.syntax.checks import check_query
 from approxsparql.syntax.diagnostics import Mistake, position_at, unexpected
-from approxsparql.syntax.limits import MAX_BYTES, TOO_LARGE, TokenCount, check_chains
+from approxsparql.syntax.limits import (
+    LONGEST_UNCHAINED,
+    MAX_BYTES,
+    TOO_LARGE,
+    TokenCount,
+    check_chains,
+)
 from approxsparql.syntax.loader import Unit, shared_parser
 from approxsparql.syntax.names import Names
 from approxsparql.syntax.tree import Query, Update
@@ -45,7 +51,8 @@ def _checked_tree(
     try:
         _check_bytes(text)
         tree: _Tree = _parse(unit, text, _initial_names(unit, text, base_iri, prefixes))
-        check_chains(tree)
+        if len(text) > LONGEST_UNCHAINED:
+            check_chains(tree)
         check(tree)
     except Mistake as mistake:
         raise mistake.shown_in(text) from None

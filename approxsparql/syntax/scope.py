@@ -1,7 +1,9 @@
 """What lies beneath a node, and which variables it mentions, may bind and must bind."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from operator import attrgetter
+from typing import Any
 
 from pyoxigraph import Literal, NamedNode, Variable
 
@@ -9,7 +11,6 @@ from approxsparql.syntax.tree import (
     Aggregate,
     Alternative,
     Approx,
-    Atom,
     Bind,
     Clear,
     Construct,
@@ -51,56 +52,47 @@ from approxsparql.syntax.tree import (
     Values,
 )
 
+_CHILDREN: dict[type, Callable[[Any], tuple[Node, ...]]] = {
+    **dict.fromkeys((Triple, TripleTerm), attrgetter("subject", "predicate", "object")),
+    **dict.fromkeys((Optional, Minus, Lateral, Exists), lambda node: (node.group,)),
+    **dict.fromkeys((Filter, OrderKey), lambda node: (node.expression,)),
+    **dict.fromkeys((Graph, Service), attrgetter("name", "group")),
+    **dict.fromkeys((Expression, Aggregate), lambda node: _present(*node.parts)),
+    **dict.fromkeys((Bind, Projection), lambda node: _present(node.expression, node.variable)),
+    Group: attrgetter("elements"),
+    Union: attrgetter("branches"),
+    Approx: lambda node: _present(
+        *node.options.per, node.options.score, node.options.why, node.group
+    ),
+    Values: lambda node: _present(*node.variables, *chain.from_iterable(node.rows)),
+    SubSelect: lambda node: (node.query,),
+    Query: lambda q: _present(
+        q.form, *q.dataset, q.where, *q.group_by, *q.having, *q.order_by, q.values
+    ),
+    Select: lambda node: node.projections or (),
+    Describe: lambda node: node.targets or (),
+    Construct: attrgetter("template"),
+    GroupKey: lambda node: _present(node.expression, node.alias),
+    Function: lambda node: (node.iri,),
+    From: lambda node: (node.graph,) if isinstance(node.graph, NamedNode) else (),
+    Sequence: attrgetter("steps"),
+    Alternative: attrgetter("options"),
+    NegatedSet: attrgetter("members"),
+    **dict.fromkeys((Inverse, Repeat), lambda node: (node.path,)),
+    Update: attrgetter("operations"),
+    **dict.fromkeys((InsertData, DeleteData), attrgetter("quads")),
+    Quads: lambda node: _present(node.graph, *node.triples),
+    Modify: lambda m: _present(m.with_graph, *m.delete, *m.insert, *m.using, m.where),
+    **dict.fromkeys((Load, Transfer), lambda node: _present(node.source, node.target)),
+    Create: lambda node: (node.graph,),
+    **dict.fromkeys((Clear, Drop), lambda node: _present(node.graphs)),
+}
+
 
 def children(node: Node) -> tuple[Node, ...]:
     """The nodes directly beneath, terms included, in the order that they are written."""
-    if isinstance(node, Atom):
-        return ()
-    match node:
-        case Triple() | TripleTerm():
-            return node.subject, node.predicate, node.object
-        case Group(nodes) | Union(nodes) | Construct(nodes):
-            return nodes
-        case Expression(parts) | Aggregate(parts=parts):
-            return tuple(part for part in parts if not isinstance(part, str))
-        case Optional(group) | Minus(group) | Lateral(group) | Exists(group):
-            return (group,)
-        case Filter(expression) | OrderKey(expression):
-            return (expression,)
-        case Graph() | Service():
-            return node.name, node.group
-        case Bind() | Projection():
-            return _present(node.expression, node.variable)
-        case Approx(group, options):
-            return _present(*options.per, options.score, options.why, group)
-        case Values(variables, rows):
-            return _present(*variables, *chain.from_iterable(rows))
-        case SubSelect(query):
-            return (query,)
-        case Query():
-            modifiers: tuple[Node, ...] = (*node.group_by, *node.having, *node.order_by)
-            return _present(node.form, *node.dataset, node.where, *modifiers, node.values)
-        case Select(listed) | Describe(listed):
-            return listed or ()
-        case GroupKey():
-            return _present(node.expression, node.alias)
-        case Function(iri) | From(NamedNode() as iri):
-            return (iri,)
-        case Sequence(paths) | Alternative(paths) | NegatedSet(paths):
-            return paths
-        case Inverse(path) | Repeat(path):
-            return (path,)
-        case Update(steps) | InsertData(steps) | DeleteData(steps):
-            return steps
-        case Quads(graph, triples):
-            return _present(graph, *triples)
-        case Modify():
-            return _present(node.with_graph, *node.delete, *node.insert, *node.using, node.where)
-        case Load(source, target) | Transfer(_, source, target):
-            return _present(source, target)
-        case Create(graphs) | Clear(graphs) | Drop(graphs):
-            return _present(graphs)
-    return ()
+    listing = _CHILDREN.get(type(node))
+    return listing(node) if listing else ()
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -108,7 +100,8 @@ def walk(node: Node) -> Iterator[Node]:
     pending = [node]
     while pending:
         yield (current := pending.pop())
-        pending += reversed(children(current))
+        if listing := _CHILDREN.get(type(current)):
+            pending += listing(current)[::-1]
 
 
 def mentioned(node: Node) -> tuple[Variable, ...]:
@@ -116,6 +109,8 @@ def mentioned(node: Node) -> tuple[Variable, ...]:
     match node:
         case Variable():
             return (node,)
+        case NamedNode() | Literal():
+            return ()
         case SubSelect() | Values():
             return in_scope(node)
     return _merged(map(mentioned, children(node)))
@@ -213,7 +208,7 @@ def _certain_columns(query: Query) -> tuple[Variable, ...]:
 
 def _present(*nodes: Node | str | None) -> tuple[Node, ...]:
     """Without what is left out, and without keywords such as DEFAULT."""
-    return tuple(node for node in nodes if node is not None and not isinstance(node, str))
+    return tuple([node for node in nodes if node is not None and not isinstance(node, str)])
 
 
 def _merged(runs: Iterable[Iterable[Variable]]) -> tuple[Variable, ...]:

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeAlias
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Variable
 
 from approxsparql.errors import Position
+from approxsparql.records import record
 
 APPROX_NAMESPACE = "urn:approxsparql:"
 
@@ -22,7 +23,7 @@ APPROX_NAMESPACE = "urn:approxsparql:"
 # Terms
 
 
-@dataclass(frozen=True)
+@record
 class TripleTerm:
     """`<<( subject predicate object )>>`"""
 
@@ -40,28 +41,28 @@ AnyGraph: TypeAlias = NamedNode | BlankNode | DefaultGraph
 # Property paths
 
 
-@dataclass(frozen=True)
+@record
 class Inverse:
     """`^path`"""
 
     path: Path
 
 
-@dataclass(frozen=True)
+@record
 class Sequence:
     """`step/step`"""
 
     steps: tuple[Path, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Alternative:
     """`option|option`"""
 
     options: tuple[Path, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Repeat:
     """`path?`, `path*` or `path+`"""
 
@@ -69,7 +70,7 @@ class Repeat:
     modifier: typing.Literal["?", "*", "+"]
 
 
-@dataclass(frozen=True)
+@record
 class NegatedSet:
     """`!(iri|^iri)`"""
 
@@ -82,7 +83,7 @@ Path: TypeAlias = NamedNode | Inverse | Sequence | Alternative | Repeat | Negate
 # Expressions
 
 
-@dataclass(frozen=True)
+@record
 class Expression:
     """An expression as a flat run of parts: Oxigraph evaluates it, so it needs no structure here.
 
@@ -93,14 +94,14 @@ class Expression:
     parts: tuple[Part, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Exists:
     group: Group
     negated: bool = False
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Aggregate:
     """`NAME(DISTINCT parts; SEPARATOR=separator)`. The parts of `COUNT(*)` are `("*",)`."""
 
@@ -111,7 +112,7 @@ class Aggregate:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Function:
     """An IRI that is called. Its bracketed arguments are the parts that follow it."""
 
@@ -125,7 +126,7 @@ Part: TypeAlias = str | Term | Exists | Aggregate | Function
 # Graph patterns
 
 
-@dataclass(frozen=True)
+@record
 class Triple:
     """Its position is that of the subject; after `;` of the predicate; after `,` of the object."""
 
@@ -135,31 +136,31 @@ class Triple:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Group:
     """`{ elements }`"""
 
     elements: tuple[Element, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Union:
     branches: tuple[Group, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Optional:
     group: Group
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Minus:
     group: Group
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Lateral:
     """`LATERAL { group }`, which is evaluated once for each solution of what stands before it."""
 
@@ -167,14 +168,14 @@ class Lateral:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Graph:
     name: NamedNode | Variable
     group: Group
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Service:
     name: NamedNode | Variable
     group: Group
@@ -182,20 +183,20 @@ class Service:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Filter:
     expression: Expression
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Bind:
     expression: Expression
     variable: Variable
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Values:
     """An inline table, in which `None` is UNDEF."""
 
@@ -204,7 +205,7 @@ class Values:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class SubSelect:
     """As parsed, it is the only element of its group; it prints rightly beside others too."""
 
@@ -212,7 +213,7 @@ class SubSelect:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class ApproxOptions:
     """The options as written. The defaults depend on where the group stands, so none is filled."""
 
@@ -224,7 +225,7 @@ class ApproxOptions:
     method: typing.Literal["MPQE"] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Approx:
     """`APPROX options { group }`. After WHERE, OPTIONAL, UNION... it gets a group of its own."""
 
@@ -253,7 +254,7 @@ Element: TypeAlias = (
 # Queries
 
 
-@dataclass(frozen=True)
+@record
 class Projection:
     """`?variable` or `(expression AS ?variable)`"""
 
@@ -262,7 +263,7 @@ class Projection:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Select:
     """`SELECT *` has no projections."""
 
@@ -271,19 +272,19 @@ class Select:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Construct:
     """`CONSTRUCT WHERE` is given the template that it stands for."""
 
     template: tuple[Triple, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Ask:
     pass
 
 
-@dataclass(frozen=True)
+@record
 class Describe:
     """`DESCRIBE *` has no targets."""
 
@@ -293,7 +294,7 @@ class Describe:
 Form: TypeAlias = Select | Construct | Ask | Describe
 
 
-@dataclass(frozen=True)
+@record
 class From:
     """`FROM graph` or `FROM NAMED graph`; in an update, the same with USING"""
 
@@ -301,7 +302,7 @@ class From:
     named: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class GroupKey:
     """`expression` or `(expression AS ?alias)` in GROUP BY"""
 
@@ -309,13 +310,13 @@ class GroupKey:
     alias: Variable | None = None
 
 
-@dataclass(frozen=True)
+@record
 class OrderKey:
     expression: Expression
     descending: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Query:
     """A query or the body of a sub-SELECT.
 
@@ -339,7 +340,7 @@ class Query:
 # Updates
 
 
-@dataclass(frozen=True)
+@record
 class Quads:
     """`GRAPH graph { triples }`, or without a graph just the triples"""
 
@@ -352,19 +353,19 @@ GraphOrDefault: TypeAlias = NamedNode | typing.Literal["DEFAULT"]
 Graphs: TypeAlias = GraphOrDefault | typing.Literal["NAMED", "ALL"]
 
 
-@dataclass(frozen=True)
+@record
 class InsertData:
     quads: Template
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class DeleteData:
     quads: Template
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Modify:
     """`WITH with_graph DELETE { } INSERT { } USING using WHERE { }`
 
@@ -380,7 +381,7 @@ class Modify:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Load:
     source: NamedNode
     target: GraphOrDefault = "DEFAULT"
@@ -388,28 +389,28 @@ class Load:
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Create:
     graph: NamedNode
     silent: bool = False
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Clear:
     graphs: Graphs
     silent: bool = False
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Drop:
     graphs: Graphs
     silent: bool = False
     position: Position | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Transfer:
     """`verb source TO target`"""
 
@@ -423,7 +424,7 @@ class Transfer:
 Operation: TypeAlias = InsertData | DeleteData | Modify | Load | Create | Clear | Drop | Transfer
 
 
-@dataclass(frozen=True)
+@record
 class Update:
     """`operation ; operation`. `prefixes` serve only to abbreviate what is shown.
 

@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 
 import approxsparql
 from approxsparql.frontends.cli import app
@@ -51,9 +50,8 @@ def loaded(shell):
 def test_every_command_and_option_is_documented():
     manual = (ROOT / "docs" / "command-line.md").read_text("utf-8")
     sections = {part.partition("\n")[0]: part for part in manual.split("\n## ")}
-    group = typer.main.get_command(app)
-    documented = [(group, manual)]
-    documented += [(command, sections[f"`{name}`"]) for name, command in group.commands.items()]
+    documented = [(app, manual)]
+    documented += [(command, sections[f"`{name}`"]) for name, command in app.commands.items()]
     for command, text in documented:
         options = {name for param in command.params for name in param.opts if name[0] == "-"}
         assert options <= set(re.findall(r"--[a-z-]+", text)), command.name
@@ -223,3 +221,13 @@ def test_bash_completes_commands_options_and_values(shell, line, offered):
         echo "${{COMPREPLY[@]}}"
     """
     assert subprocess.check_output(["bash", "-c", script], text=True).strip() == offered
+
+
+@posix_only
+def test_completion_is_installed_once(tmp_path):
+    install = f'"{sys.executable}" -m approxsparql --install-completion'
+    script = f"{install}; {install}; . ~/.bashrc; complete -p approxsparql"
+    environment = {**os.environ, "HOME": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path / "c")}
+    output = subprocess.check_output(["bash", "-ec", script], env=environment, text=True)
+    assert "_approxsparql_completion" in output
+    assert (tmp_path / ".bashrc").read_text().count("completion.bash") == 1

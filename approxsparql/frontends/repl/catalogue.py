@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
 from typing import Self
@@ -13,13 +12,14 @@ import pyoxigraph as ox
 from approxsparql.errors import ModelError
 from approxsparql.execution.labels import is_naming
 from approxsparql.model import archive
+from approxsparql.records import record
 from approxsparql.storage import Storage
 from approxsparql.storage.endpoint.remote_store import RemoteStore
 
 _PATIENCE_SECONDS = 0.2
 
 
-@dataclass(frozen=True)
+@record
 class Catalogue:
     """Each field is one string of lines, which a regular expression scans in milliseconds."""
 

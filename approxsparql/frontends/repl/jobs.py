@@ -1,7 +1,6 @@
 """What the REPL's worker does. It sends back text, which is much quicker to send than terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from time import perf_counter
 
 from approxsparql.database import Database
@@ -9,10 +8,11 @@ from approxsparql.execution.results import Result, Solutions
 from approxsparql.frontends.messages import tell, tell_notices
 from approxsparql.frontends.output import Format, rendered, terminal, write
 from approxsparql.frontends.repl.why import reasons_for
+from approxsparql.records import record
 from approxsparql.syntax.tree import Query, Update
 
 
-@dataclass(frozen=True)
+@record
 class Output:
     content: bytes
     notices: Sequence[str]

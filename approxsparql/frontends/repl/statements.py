@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from approxsparql.errors import QueryError, UnfinishedQueryError
 from approxsparql.frontends.repl.tokens import Token, code_in
+from approxsparql.records import record
 from approxsparql.storage.sources import STANDARD_INPUT, Source
 from approxsparql.syntax.diagnostics import QUERY_KEYWORDS, UPDATE_KEYWORDS
 from approxsparql.syntax.parser import parse_query, parse_update
@@ -26,7 +26,7 @@ def command_in(text: str) -> tuple[str, str] | None:
     return (match[1] or match[2], match[3].strip().removesuffix(";").rstrip()) if match else None
 
 
-@dataclass(frozen=True)
+@record
 class Statement:
     """A command, a query, an update, or just declarations."""
 

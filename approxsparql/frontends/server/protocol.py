@@ -1,13 +1,13 @@
 """An HTTP request to the operation that it asks for (SPARQL 1.1 Protocol, section 2)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import parse_qs
 
 from pyoxigraph import DefaultGraph, NamedNode
 
 from approxsparql.errors import ApproxSparqlError
+from approxsparql.records import record
 from approxsparql.syntax.tree import AnyGraph, From
 
 _FORM = "application/x-www-form-urlencoded"
@@ -28,7 +28,7 @@ class Refusal(ApproxSparqlError):
         return self.message
 
 
-@dataclass(frozen=True)
+@record
 class Operation:
     is_update: bool
     text: str

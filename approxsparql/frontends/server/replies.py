@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from http import HTTPStatus
 
@@ -12,6 +11,7 @@ from approxsparql.display.text import shortened
 from approxsparql.errors import QueryError
 from approxsparql.execution.results import Result, sound_xml
 from approxsparql.frontends.server.protocol import Refusal
+from approxsparql.records import record
 
 NOTICES_HEADER = "ApproxSPARQL-Notices"
 
@@ -40,7 +40,7 @@ _LONGEST_NOTICE = 400
 _LONGEST_HEADER = 3000  # some proxies allow 4 KB for all headers
 
 
-@dataclass(frozen=True)
+@record
 class Reply:
     body: bytes
     media_type: str

@@ -1,10 +1,12 @@
 """What a server allows. The defaults are the safe ones."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from approxsparql.records import record
 
-@dataclass(frozen=True)
+
+@record
 class Settings:
     path: Path
     host: str = "127.0.0.1"

@@ -1,16 +1,17 @@
 """An endpoint's URL, apart from the credentials in it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from approxsparql.errors import EndpointError
+from approxsparql.records import record
 
 # Any other parameter may be a key.
 _PUBLIC_PARAMETERS = ("default-graph-uri", "named-graph-uri")
 
 
-@dataclass(frozen=True)
+@record
 class Address:
     public: str  # fit to be shown and saved
     url: str = field(repr=False)  # with all parameters, but without the login
