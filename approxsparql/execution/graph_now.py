@@ -1,6 +1,5 @@
 """The trained graphs as they are now, in the numbers of their model."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
@@ -8,10 +7,10 @@ import numpy as np
 
 from approxsparql.execution.trained_graphs import trained_graphs
 from approxsparql.model.following import Follower, Numbered, without
-from approxsparql.model.vocabulary import Vocabulary
+from approxsparql.model.vocabulary import Vocabulary, entities_among, places
 from approxsparql.storage import Snapshot
 from approxsparql.storage.graphs import moved
-from approxsparql.storage.spelled import Spelled, is_value, spelled_graphs, spelled_quads
+from approxsparql.storage.spelled import Triples, triples_of_graphs, triples_of_quads
 
 
 def graph_now(follower: Follower, snapshot: Snapshot) -> Numbered | None:
@@ -19,7 +18,7 @@ def graph_now(follower: Follower, snapshot: Snapshot) -> Numbered | None:
     model, store = follower.trained, snapshot.store
     graphs, change = trained_graphs(model), snapshot.changes_since(model.report.revision)
     if change is None:
-        return _numbered(spelled_graphs(store, graphs), model.vocabulary)
+        return _numbered(triples_of_graphs(store, graphs), model.vocabulary)
     new = [quad for quad in change.added if quad.graph_name in graphs]
     gone = [
         quad
@@ -33,8 +32,8 @@ def graph_now(follower: Follower, snapshot: Snapshot) -> Numbered | None:
     plain = set(model.vocabulary.plain)
     touched = {(q.subject, q.predicate) for q in new + gone if str(q.predicate) in plain}
     recounted = (store.quads_for_pattern(s, p, None, g) for s, p in touched for g in graphs)
-    added = _numbered(spelled_quads(chain(new, *recounted)), model.vocabulary)
-    removed, before = _numbered(spelled_quads(gone), model.vocabulary), follower.as_trained
+    added = _numbered(triples_of_quads(chain(new, *recounted)), model.vocabulary)
+    removed, before = _numbered(triples_of_quads(gone), model.vocabulary), follower.as_trained
     kept_values = without(before.values, np.concatenate([added.values, removed.values]))
     return replace(
         added,
@@ -43,30 +42,26 @@ def graph_now(follower: Follower, snapshot: Snapshot) -> Numbered | None:
     )
 
 
-def _numbered(triples: Iterable[Spelled], vocabulary: Vocabulary) -> Numbered:
-    learned, plain = (
-        {spelling: number for number, spelling in enumerate(spellings)}
-        for spellings in (vocabulary.predicates, vocabulary.plain)
+def _numbered(triples: Triples, vocabulary: Vocabulary) -> Numbered:
+    learned, plain, ignored = (
+        places(triples.predicates, among)
+        for among in (vocabulary.predicates, vocabulary.plain, vocabulary.ignored)
     )
-    links, described, unusable = [], [], 0
-    ignored = set(vocabulary.ignored)
-    for subject, predicate, target in triples:
-        if is_value(target) and predicate in plain:
-            described.append((subject, plain[predicate]))
-        elif predicate in learned and not (is_value(target) and vocabulary.entity(target) is None):
-            links.append((subject, learned[predicate], target))
-        elif predicate not in ignored:
-            unusable += 1
-    # As in training, a label alone does not make an entity of a predicate.
-    named = {subject for subject, _ in described}.difference(learned, plain)
-    named.update(end for subject, _, target in links for end in (subject, target))
-    vocabulary = vocabulary.with_entities(named)
-    number = {name: vocabulary.entity(name) for name in named.union(s for s, _ in described)}
-    facts = [(number[s], predicate, number[o]) for s, predicate, o in links]
-    values = [(number[s], predicate) for s, predicate in described if number[s] is not None]
-    return Numbered(
-        vocabulary,
-        np.array(facts, np.int64).reshape(-1, 3),
-        np.array(values, np.int64).reshape(-1, 2),
-        unusable,
-    )
+    links, values = triples.links, triples.values
+    words = triples.numbered_values(vocabulary.entities[: vocabulary.literal_count])
+    is_link, is_plain = learned[links[:, 1]] >= 0, plain[values[:, 1]] >= 0
+    is_category = ~is_plain & (learned[values[:, 1]] >= 0) & (words >= 0)
+    unused = np.append(links[~is_link, 1], values[~is_plain & ~is_category, 1])
+    links, categories, values = links[is_link], values[is_category], values[is_plain]
+
+    # A category's subject is an entity whatever else it is, just like the end of a link.
+    ends = np.concatenate([links, categories[:, [0, 1, 0]]])
+    predicates = {*vocabulary.predicates, *vocabulary.plain}
+    named = entities_among(triples.entities, ends, values, predicates)
+    vocabulary = vocabulary.with_entities(triples.entities[place] for place in named)
+    numbers = vocabulary.numbers(triples.entities)
+    objects = np.append(numbers[links[:, 2]], words[is_category])
+    facts = np.column_stack([numbers[ends[:, 0]], learned[ends[:, 1]], objects])
+    values = np.column_stack([numbers[values[:, 0]], plain[values[:, 1]]])
+    unusable = np.count_nonzero(ignored[unused] < 0)
+    return Numbered(vocabulary, facts, values[values[:, 0] >= 0], int(unusable))

@@ -1,7 +1,7 @@
 """The numbers of entities and predicates."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import unquote
@@ -31,6 +31,10 @@ class Vocabulary:
         number = place if self.entities[place : place + 1] == [spelling] else self.new.get(spelling)
         return None if number in self.deleted else number
 
+    def numbers(self, spellings: Iterable[str]) -> Ints:
+        """-1 for those that are no entity."""
+        return np.fromiter((-1 if n is None else n for n in map(self.entity, spellings)), np.int64)
+
     def place_of(self, spelling: str) -> int:
         """Where it would be sorted in among the trained entities."""
         return bisect_left(self.entities, spelling, hi=len(self.entities) - len(self.new))
@@ -56,6 +60,24 @@ class Vocabulary:
     def literal_count(self) -> int:
         """Literals come first, because a quotation mark sorts before `<` and `_`."""
         return self.place_of("<")
+
+
+def entities_among(
+    terms: list[str], facts: Ints, values: Ints, predicates: Collection[str]
+) -> list[int]:
+    """The places of the terms that are an end of some fact, or the subject of a plain value."""
+    is_entity = np.zeros(len(terms), bool)
+    is_entity[values[:, 0]] = True
+    # A predicate that only has a label would pass for a thing of any kind that has one.
+    is_entity &= ~np.fromiter(map(predicates.__contains__, terms), bool, len(terms))
+    is_entity[facts[:, ::2]] = True
+    return np.flatnonzero(is_entity).tolist()
+
+
+def places(spellings: Iterable[str], among: list[str]) -> Ints:
+    """-1 for those that are not there."""
+    place = {spelling: number for number, spelling in enumerate(among)}
+    return np.array([place.get(spelling, -1) for spelling in spellings], np.int64)
 
 
 def parse_term(spelling: str) -> Node:

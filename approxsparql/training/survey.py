@@ -1,7 +1,9 @@
 """Read the store, and sort its predicates into links, categories and plain values."""
 
+import hashlib
+import math
 import re
-from collections import Counter, defaultdict
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +13,11 @@ import pyoxigraph as ox
 
 from approxsparql.errors import TrainingError
 from approxsparql.model.report import DEFAULT_GRAPH, by_short_name
-from approxsparql.model.vocabulary import Vocabulary
-from approxsparql.scoring.arrays import Ints
+from approxsparql.model.vocabulary import Vocabulary, entities_among, places
+from approxsparql.scoring.arrays import Ints, Mask
 from approxsparql.storage import Snapshot
 from approxsparql.storage.graphs import Graph
-from approxsparql.storage.spelled import is_value, spelled_graphs
-
-Pairs = list[tuple[str, str]]  # subjects and objects, in N-Triples spelling
+from approxsparql.storage.spelled import Triples, triples_of_graphs
 
 USES_PER_CATEGORY = 3  # on average
 MOST_CATEGORIES = 1_000  # of one predicate
@@ -32,13 +32,22 @@ class Survey:
     """A graph as numbers, with the count of triples that each predicate has of each sort."""
 
     vocabulary: Vocabulary
-    facts: Ints  # [n, 3]: links and categories
+    facts: Ints  # [n, 3]: links and categories, in order
     values: Ints  # [n, 2]: an entity, and the number of a predicate it has a plain value for
     links: dict[str, int]
     categories: dict[str, int]
     plain: dict[str, int]
     revision: int
     graphs: list[str]  # as in `TrainingReport`
+    seconds: float  # that it took
+
+    def digest(self) -> str:
+        """The same for the same graph, in whichever database."""
+        names = self.vocabulary.entities, self.vocabulary.predicates, self.vocabulary.plain
+        digest = hashlib.sha256(repr(names).encode())
+        digest.update(self.facts.tobytes())
+        digest.update(np.sort(self.values[:, 0] * MOST_PLAIN + self.values[:, 1]).tobytes())
+        return digest.hexdigest()
 
     def for_report(self) -> dict[str, Any]:
         return {
@@ -54,78 +63,102 @@ class Survey:
 
 def survey(snapshot: Snapshot, graphs: Sequence[Graph] = (ox.DefaultGraph(),)) -> Survey:
     """Of the merge of these graphs."""
-    store, graphs = snapshot.store, list(dict.fromkeys(graphs))
+    store, graphs, started = snapshot.store, list(dict.fromkeys(graphs)), time.monotonic()
     if not graphs:
         raise TrainingError("name at least one graph to train on")
     for graph in graphs:
         if _is_empty(store, graph):
             raise TrainingError(_why_not(store, graph))
-    links, literals = _pairs_by_predicate(store, graphs)
-    categories = {p: pairs for p, pairs in literals.items() if _are_categories(p, pairs)}
-    plain = {p: pairs for p, pairs in sorted(literals.items()) if p not in categories}
-    if not links and not categories:
+    triples = triples_of_graphs(store, graphs, few=MOST_CATEGORIES)
+    names = triples.predicates
+    linking, valued = (
+        np.bincount(rows[:, 1], minlength=len(names)) for rows in (triples.links, triples.values)
+    )
+    is_category = _have_categories(triples, valued)
+    if not linking.any() and not is_category.any():
         raise TrainingError(
             "nothing to learn from: the graph has only plain values, and no links between entities"
         )
 
-    ignored = _rarest([links, categories], MOST_LEARNED) | _rarest([plain], MOST_PLAIN)
+    sorts = np.stack([linking, valued * is_category, valued * ~is_category])
+    ignored = _rarest(names, sorts[0] + sorts[1], MOST_LEARNED)
+    ignored += _rarest(names, sorts[2], MOST_PLAIN)
+    sorts[:, ignored] = 0
     links, categories, plain = (
-        {p: pairs for p, pairs in sort.items() if p not in ignored}
-        for sort in (links, categories, plain)
+        dict(sorted((names[p], int(sizes[p])) for p in np.flatnonzero(sizes))) for sizes in sorts
     )
-    learned = {p: links.get(p, []) + categories.get(p, []) for p in sorted({*links, *categories})}
-    linked = {term for pairs in learned.values() for pair in pairs for term in pair}
-    described = {subject for pairs in plain.values() for subject, _ in pairs}
-    # A predicate that only has a label would pass for a thing of any kind that has one.
-    entities = sorted(linked | described.difference(learned, plain))
-    number = {spelling: position for position, spelling in enumerate(entities)}
-    facts = [
-        (number[s], p, number[o]) for p, pairs in enumerate(learned.values()) for s, o in pairs
-    ]
-    values = [
-        (number[s], p) for p, pairs in enumerate(plain.values()) for s, _ in pairs if s in number
-    ]
+    predicates = sorted({*links, *categories}), list(plain), sorted({names[p] for p in ignored})
     return Survey(
-        Vocabulary(entities, list(learned), list(plain), sorted(ignored)),
-        np.array(sorted(facts)),
-        np.array(values, np.int64).reshape(-1, 2),
-        _sizes(links),
-        _sizes(categories),
-        _sizes(plain),
+        *_numbered(triples, sorts > 0, *predicates),
+        links,
+        categories,
+        plain,
         snapshot.revision,
         [graph.value if isinstance(graph, ox.NamedNode) else DEFAULT_GRAPH for graph in graphs],
+        time.monotonic() - started,
     )
 
 
-def _rarest(sorts: list[dict[str, Pairs]], kept: int) -> set[str]:
-    uses = sum((Counter(_sizes(sort)) for sort in sorts), Counter[str]())
-    return set(sorted(uses, key=lambda predicate: (-uses[predicate], predicate))[kept:])
+def _numbered(
+    triples: Triples, sorts: Mask, learned: list[str], plain: list[str], ignored: list[str]
+) -> tuple[Vocabulary, Ints, Ints]:
+    """`sorts` says which of the predicates are used for links, categories and plain values."""
+    has_links, has_categories, has_plain = sorts
+    words = list(
+        set().union(*(triples.few_values[p] for p in np.flatnonzero(has_categories).tolist()))
+    )
+    terms = triples.entities + words
+    worded = np.column_stack(
+        [triples.values[:, :2], len(triples.entities) + triples.numbered_values(words)]
+    )
+    facts = np.concatenate(
+        [triples.links[has_links[triples.links[:, 1]]], worded[has_categories[worded[:, 1]]]]
+    )
+    values = triples.values[has_plain[triples.values[:, 1]], :2]
 
-
-def _sizes(pairs_by_predicate: dict[str, Pairs]) -> dict[str, int]:
-    return {predicate: len(pairs) for predicate, pairs in pairs_by_predicate.items()}
-
-
-def _pairs_by_predicate(
-    store: ox.Store, graphs: Sequence[Graph]
-) -> tuple[dict[str, Pairs], dict[str, Pairs]]:
-    """Those with an entity as the object, and the rest."""
-    links, literals = defaultdict[str, Pairs](list), defaultdict[str, Pairs](list)
-    for subject, predicate, value in spelled_graphs(store, graphs):
-        (literals if is_value(value) else links)[predicate].append((subject, value))
-    return links, literals
-
-
-def _are_categories(predicate: str, pairs: Pairs) -> bool:
-    """Short words that many entities share. Names, numbers and dates repeat too, but by chance."""
-    uses = Counter(value for _, value in pairs)
-    numbers = sum(count for value, count in uses.items() if _NO_WORD.match(value))
+    entities = entities_among(terms, facts, values, {*learned, *plain})
+    entities = sorted(entities, key=terms.__getitem__)
+    numbers = np.full(len(terms), -1)
+    numbers[entities] = np.arange(len(entities))
+    shape = len(entities), len(learned), len(entities)
+    if 2 * math.prod(shape) >= 2**63:
+        raise TrainingError(
+            f"{len(entities):,} entities are too many to train on with {len(learned):,} "
+            "predicates: a fact must fit into 63 bits. Train on a part with `--graph`"
+        )
+    subjects, predicates, objects = facts.T
+    renumbered = (
+        numbers[subjects],
+        places(triples.predicates, learned)[predicates],
+        numbers[objects],
+    )
+    keys = np.sort(np.ravel_multi_index(renumbered, shape))
+    values = np.column_stack(
+        [numbers[values[:, 0]], places(triples.predicates, plain)[values[:, 1]]]
+    )
     return (
-        len(uses) <= min(MOST_CATEGORIES, len(pairs) / USES_PER_CATEGORY)
-        and 2 * numbers < len(pairs)
-        and all(value[0] == '"' and value.rindex('"') <= LONGEST_CATEGORY for value in uses)
-        and not _NAMING.search(predicate)
+        Vocabulary([terms[entity] for entity in entities], learned, plain, ignored),
+        np.column_stack(np.unravel_index(keys, shape)),
+        values[values[:, 0] >= 0],
     )
+
+
+def _rarest(names: list[str], uses: Ints, kept: int) -> list[int]:
+    return sorted(np.flatnonzero(uses).tolist(), key=lambda p: (-uses[p], names[p]))[kept:]
+
+
+def _have_categories(triples: Triples, sizes: Ints) -> Mask:
+    """Short words that many entities share. Names, numbers and dates repeat too, but by chance."""
+    wordlike, numbers = np.zeros(len(sizes), bool), set[str]()
+    for predicate, values in triples.few_values.items():
+        wordlike[predicate] = (
+            len(values) <= sizes[predicate] / USES_PER_CATEGORY
+            and all(value[0] == '"' and value.rindex('"') <= LONGEST_CATEGORY for value in values)
+            and not _NAMING.search(triples.predicates[predicate])
+        )
+        numbers.update(filter(_NO_WORD.match, values))
+    is_number = triples.numbered_values(numbers) >= 0
+    return wordlike & (2 * np.bincount(triples.values[:, 1], is_number, len(sizes)) < sizes)
 
 
 def _is_empty(store: ox.Store, graph: Graph | ox.BlankNode) -> bool:

@@ -68,3 +68,19 @@ def test_a_predicate_with_only_a_label_is_no_entity(tmp_path):
     found = surveyed(tmp_path, ':a :p :b . :p :label "P" . :c :label "C" .')
     assert found.vocabulary.entities == ["<urn:x:a>", "<urn:x:b>", "<urn:x:c>"]
     assert len(found.values) == 1
+
+
+def test_a_graph_that_comes_in_many_chunks_is_read_whole(tmp_path):
+    people = (
+        f':p{n} :knows :p{n * 7 % 9_000} ; :eyes "é{n % 3}" ; :motto "{"é ." * 60}{n}" .'
+        for n in range(9_000)
+    )
+    found = surveyed(tmp_path, "".join(people) + f':p0 :motto "{"long " * 500_000}" .')
+    assert (found.links, found.plain) == ({"<urn:x:knows>": 9_000}, {"<urn:x:motto>": 9_001})
+    entities, predicates = found.vocabulary.entities, found.vocabulary.predicates
+    spelled = {(entities[s], predicates[p], entities[o]) for s, p, o in found.facts}
+    assert spelled == {
+        (f"<urn:x:p{n}>", f"<urn:x:{predicate}>", target)
+        for n in range(9_000)
+        for predicate, target in (("knows", f"<urn:x:p{n * 7 % 9_000}>"), ("eyes", f'"é{n % 3}"'))
+    }
