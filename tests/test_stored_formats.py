@@ -20,6 +20,7 @@ SCORES = {
     2: 0.0871364,
     3: 0.0871364,
     4: 0.0871364,
+    5: 0.0871364,
 }  # as each format's own version gave it
 
 

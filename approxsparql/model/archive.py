@@ -12,13 +12,14 @@ from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from approxsparql.errors import ModelError
+from approxsparql.model.cells import Cells
 from approxsparql.model.migrations import upgraded
 from approxsparql.model.model import Model
 from approxsparql.model.ranker import Ranker
 from approxsparql.model.report import TrainingReport
 from approxsparql.model.vocabulary import Vocabulary
 
-FORMAT = 4
+FORMAT = 5
 _CARD, _ENTITIES, _ARRAYS, _INDEX = "model.json", "entities.txt", "arrays.safetensors", "index.hnsw"
 _DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
 
@@ -26,6 +27,7 @@ _DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "BOOL": "?"}
 def save(model: Model, folder: Path) -> None:
     parts = ("facts", "vectors", "encoder", "cosine_line", "row_weights", "plausibility_classifier")
     arrays = {name: a for part in parts for name, a in _flattened(part, getattr(model, part))}
+    arrays.update(_flattened("cells", model.ranker.cells))
     try:
         save_file(arrays, folder / _ARRAYS)
     except SafetensorError as error:
@@ -52,12 +54,13 @@ def load(folder: Path) -> Model:
         _verify(folder, card)
         entities = (folder / _ENTITIES).read_bytes().decode().split("\n")
         arrays = upgraded(_mapped(folder / _ARRAYS), card["format"])
+        cells = _rebuilt("cells", Cells, arrays)
         given = {
             "report": TrainingReport(**card["report"]),
             "vocabulary": Vocabulary(
                 entities, card["predicates"], card["plain"], card.get("ignored", [])
             ),
-            "ranker": Ranker.load(folder / _INDEX, arrays["vectors"].shape[1]),
+            "ranker": Ranker.load(folder / _INDEX, cells, arrays["vectors"]),
         }
         model: Model = _rebuilt("", Model, arrays | given)
     except (OSError, ValueError, KeyError, TypeError) as error:

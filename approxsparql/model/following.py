@@ -3,7 +3,7 @@
 What was counted from single entities is counted again. Weights and confidences stay.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,10 +14,11 @@ from approxsparql.model.model import Model
 from approxsparql.model.newcomers import Aggregator
 from approxsparql.model.traits import count_traits, telling_classes
 from approxsparql.model.vocabulary import Vocabulary
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 
 
-@dataclass(frozen=True)
+@record
 class Numbered:
     """A graph in a model's numbers. New entities come after the trained ones."""
 
@@ -27,7 +28,7 @@ class Numbered:
     unusable: int = 0
 
 
-@dataclass(frozen=True)
+@record
 class Follower:
     trained: Model
 
@@ -66,7 +67,7 @@ class Follower:
             vocabulary=replace(vocabulary, deleted=deleted),
             facts=replace(model.facts, evidence=evidence, deleted=lost),
             vectors=encoder_vectors,
-            ranker=replace(model.ranker, unindexed=encoder_vectors[len(model.vectors) :]),
+            ranker=replace(model.ranker, vectors=encoder_vectors),
         ), drift
 
     def _vectors(self, graph: Adjacency) -> tuple[Floats, Floats]:

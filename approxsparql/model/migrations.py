@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from approxsparql.model.cells import Cells
+
 Arrays = dict[str, Any]
 
 
 def upgraded(arrays: Arrays, format: int) -> Arrays:
-    for migration in (_from_1_to_2, _from_2_to_3, _from_3_to_4)[format - 1 :]:
+    for migration in (_from_1_to_2, _from_2_to_3, _from_3_to_4, _from_4_to_5)[format - 1 :]:
         arrays = arrays | migration(arrays)
     return arrays
 
@@ -48,3 +50,8 @@ def _from_3_to_4(arrays: Arrays) -> Arrays:
         "facts.deleted": np.zeros((0, 3), np.int64),
         "facts.evidence.newcomers": 0,
     }
+
+
+def _from_4_to_5(arrays: Arrays) -> Arrays:
+    """The index holds every entity, so each is a cell of its own."""
+    return {"cells": Cells.single(len(arrays["vectors"]))}

@@ -5,7 +5,6 @@ the link predictor would look for at the other end of their edge. The linear lay
 a ridge regression over entities whose trained vectors are known, so any stored model can have one.
 """
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.multimap import spread
 from approxsparql.model.predictor import Predictor
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 from approxsparql.scoring.encoder import unit
 from approxsparql.scoring.predictor import ask, ask_back
@@ -23,7 +23,7 @@ RIDGE = 0.1
 _ENTITIES_PER_BATCH = 64
 
 
-@dataclass(frozen=True)
+@record
 class Aggregator:
     relations: Floats  # the predictor's
     to_predictor: Floats

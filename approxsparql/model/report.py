@@ -1,9 +1,10 @@
 """What a model learned, and what it left out."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from approxsparql.model.vocabulary import local_name
+from approxsparql.records import record
 
 ROUGH_SCORES = (
     "the graph is too small to calibrate on, so the scores are rough: "
@@ -13,7 +14,7 @@ MOST_NAMED = 6
 DEFAULT_GRAPH = "default"
 
 
-@dataclass(frozen=True)
+@record
 class TrainingReport:
     revision: int  # of the graph that was read
     entities: int

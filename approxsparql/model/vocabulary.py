@@ -2,19 +2,20 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Self
 from urllib.parse import unquote
 
 import numpy as np
 import pyoxigraph as ox
 
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Ints
 
 Node = ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple
 
 
-@dataclass(frozen=True)
+@record
 class Vocabulary:
     """Terms in N-Triples spelling. They are sorted, so no load order can change a model."""
 

@@ -1,11 +1,13 @@
 """What a write really changes: Oxigraph does not say."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain, islice
 from typing import TypeAlias
 
 from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, Store
+
+from approxsparql.records import record
 
 # A change of more quads than this is a bulk change: it is counted, but not listed.
 BULK_QUADS = 10_000
@@ -13,7 +15,7 @@ BULK_QUADS = 10_000
 GraphName: TypeAlias = NamedNode | BlankNode
 
 
-@dataclass(frozen=True)
+@record
 class Edit:
     """What a write is asked to do. Removals come first, and must empty the graphs to drop."""
 
@@ -24,7 +26,7 @@ class Edit:
     prefixes: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class NetEdit(Edit):
     """An edit that asks only for what really changes. False if that is nothing."""
 
@@ -35,7 +37,7 @@ class NetEdit(Edit):
         return bool(self.added or self.removed or self.created or self.dropped)
 
 
-@dataclass(frozen=True)
+@record
 class Tally:
     """How many quads a write added and removed. False if it changed nothing."""
 
@@ -46,7 +48,7 @@ class Tally:
         return bool(self.added or self.removed)
 
 
-@dataclass(frozen=True)
+@record
 class Change:
     """The quads that one state of a store has and another lacks. False if there are none."""
 

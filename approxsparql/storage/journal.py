@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import reduce
 
 from pyoxigraph import Quad, RdfFormat, parse
 
+from approxsparql.records import record
 from approxsparql.storage.changes import BULK_QUADS, Change
 
 
-@dataclass(frozen=True)
+@record
 class Journal:
     """One change for each of the latest revisions, oldest first."""
 

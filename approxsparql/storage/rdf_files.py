@@ -7,7 +7,6 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -15,6 +14,7 @@ from typing import IO, Any
 from pyoxigraph import BlankNode, NamedNode, Quad, QuadParser, RdfFormat, Triple, parse
 
 from approxsparql.errors import DataError
+from approxsparql.records import record
 from approxsparql.storage.graphs import Graph, graph_named, moved
 from approxsparql.storage.repairs import is_absolute, repaired
 from approxsparql.storage.screening import screen, screen_leniently_read
@@ -87,7 +87,7 @@ class RdfFiles:
         ]
 
 
-@dataclass(frozen=True)
+@record
 class _Document:
     name: str
     text: IO[bytes]

@@ -4,13 +4,13 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import numpy as np
 import pyoxigraph as ox
 
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Ints
 from approxsparql.storage.graphs import Graph
 
@@ -19,7 +19,7 @@ _CHUNK_BYTES = 1 << 20
 _LINE = re.compile(r'([^ ]++) ([^ ]++) (?:((?:"|<<).*)|(.*)) \.\n')
 
 
-@dataclass(frozen=True)
+@record
 class Triples:
     """Each triple once. The terms are numbered in the order that they came in."""
 

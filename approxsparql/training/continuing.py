@@ -12,7 +12,7 @@ from approxsparql.model.ranker import Ranker
 from approxsparql.scoring.arrays import Floats
 from approxsparql.training.encoder import EncoderTrainer
 from approxsparql.training.evidence import collect_evidence
-from approxsparql.training.hardware import choose_device
+from approxsparql.training.hardware import Hardware
 from approxsparql.training.options import Options
 from approxsparql.training.predictor import PredictorTrainer
 from approxsparql.training.progress import Progress
@@ -34,15 +34,18 @@ def obstacle(survey: Survey, model: Model, drift: Drift) -> str | None:
     return None
 
 
-def continue_training(survey: Survey, model: Model, drift: Drift, options: Options) -> Model:
+def continue_training(
+    survey: Survey, model: Model, drift: Drift, options: Options, hardware: Hardware
+) -> Model:
     """`model` has caught up with the graph, so its new entities have vectors to start from."""
-    device, rng = choose_device(options.device), np.random.default_rng(options.seed)
+    rng = np.random.default_rng(options.seed)
+    progress = Progress(options.progress, options.time_budget, 1, hardware.team, survey.seconds)
     vocabulary, before = survey.vocabulary, model.facts.evidence
     graph = Adjacency.of(survey.facts, len(vocabulary.entities), len(vocabulary.predicates))
-    recipe = Recipe.of(graph, 0, options.time_budget and options.time_budget / CONTINUED)
-    progress = Progress(options.progress, options.time_budget, total=1)
-    numbers = [model.vocabulary.entity(spelling) for spelling in vocabulary.entities]
-    rows = np.array([-1 if number is None else number for number in numbers])
+    recipe = Recipe.of(
+        graph, 0, options.time_budget and options.time_budget / CONTINUED, hardware.is_quick
+    )
+    rows = model.vocabulary.numbers(vocabulary.entities)
 
     def carried_over(vectors: Floats) -> Floats:
         """Only a new category has no vector yet."""
@@ -51,23 +54,23 @@ def continue_training(survey: Survey, model: Model, drift: Drift, options: Optio
         return carried
 
     start = carried_over(before.predictor.entities), before.predictor.relations
-    predictor = PredictorTrainer(graph, recipe.predictor, rng, device, start)
+    predictor = PredictorTrainer(graph, recipe.predictor, rng, hardware, start)
     progress.run_on_time("Learning links", _PREDICTOR, predictor.go_on(graph))
     encoder = EncoderTrainer(predictor, recipe, rng, (carried_over(model.vectors), model.encoder))
     steps = max(20, int(CONTINUED * recipe.encoder_steps))
     progress.run_on_time("Learning patterns", _ENCODER, encoder.fit(graph, steps, pace=0.25))
-    progress.run_on_time("Mining rules", _COUNTING, ())
 
     evidence = collect_evidence(graph, survey, predictor.result(graph), before.path_rules)
     vectors, weights = encoder.result()
-    ranker = Ranker.of(vectors, options.seed)
+    ranker = Ranker.of(vectors, graph.degrees, options.seed)
+    progress.passed("Counting", _COUNTING)
     report = replace(
         model.report,
         **survey.for_report(),
         seed=options.seed,
-        device=device.type,
+        device=hardware.device.type,
         seconds=progress.seconds,
-        remarks=[],
+        remarks=progress.notices,
         changed_share=model.report.changed_share + drift.share,
     )
     # The vectors still remember the deleted facts.

@@ -5,17 +5,21 @@ import torch
 from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.ranker import Ranker
 from approxsparql.scoring.arrays import Floats
+from approxsparql.training import rough
 from approxsparql.training.classifier import cross_entropy, logit_of_label
 from approxsparql.training.holdout import Labelling
 from approxsparql.training.optimizers import Adam
 from approxsparql.training.questions import QuestionSampler, random_tree
+from approxsparql.training.sampling import among
 
 ROWS_PER_QUESTION = 50
+MOST_RECORDED = 500  # answers that are looked past
 
 
 def fit_cosine(
-    vectors: Floats,
+    ranker: Ranker,
     encoder: dict[str, Floats],
     kept: Adjacency,
     whole: Adjacency,
@@ -26,13 +30,15 @@ def fit_cosine(
     sampler, cosines, labels = QuestionSampler(kept, rng), [], []
     for _ in range(50):
         questions = sampler.sample(random_tree(rng), 12)
-        for number, scores in enumerate(questions.encoded(encoder, vectors) @ vectors.T):
-            scores[questions.answers(number, kept)] = -1
-            best = (
-                torch.from_numpy(scores).topk(min(ROWS_PER_QUESTION, len(scores))).indices.numpy()
-            )
-            cosines.append(scores[best])
-            labels.append(np.isin(best, questions.answers(number, whole)))
+        for number, vector in enumerate(questions.encoded(encoder, ranker.vectors)):
+            if questions.avoids_hubs(number, whole):
+                recorded = questions.answers(number, kept)
+                best = ranker.nearest(vector, ROWS_PER_QUESTION + min(len(recorded), MOST_RECORDED))
+                best = best[~among(best, recorded)][:ROWS_PER_QUESTION]
+                cosines.append(ranker.vectors[best] @ vector)
+                labels.append(among(best, questions.answers(number, whole)))
+    if not sum(map(len, cosines)):
+        return rough.COSINE_LINE
     cosine, label = (torch.from_numpy(np.concatenate(column)) for column in (cosines, labels))
     centre, parameters = float(cosine.median()), torch.tensor([2.0, -3.0])
     share, shift = torch.tensor([labelling.share, labelling.shift])

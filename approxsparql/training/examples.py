@@ -4,7 +4,7 @@ Every pair of fitting entities is an example, and nearly all are obvious. So the
 drawn more often, and each example weighs as much as the pairs that it stands for.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -14,10 +14,15 @@ from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.evidence import Evidence
 from approxsparql.model.multimap import spread
 from approxsparql.scoring.arrays import Floats, Ints, Mask
-from approxsparql.training.candidates import Scanner, draw_candidates
+from approxsparql.training.candidates import draw_candidates
+from approxsparql.training.predictor import PredictorTrainer
 from approxsparql.training.progress import Work
+from approxsparql.training.ranking import Scanner
+from approxsparql.training.sampling import among, chances_by
 
 SOURCES_PER_BATCH = 16
+# Of one relation: the sources that questions are drawn from, and the targets that are ranked.
+MOST_WEIGHED, MOST_SCANNED = 20_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -48,29 +53,63 @@ class Examples:
 
 
 def sample_examples(
-    evidence: Evidence, held: Adjacency, scanner: Scanner, count: int, rng: Generator
-) -> Work[Examples]:
-    """About `count` questions: up to two thirds have a held-out answer, and the rest none."""
-    graph, parts = evidence.adjacency, []
-    sources, relations = held.questions()
+    evidence: Evidence, held: Adjacency, predictor: PredictorTrainer, count: int, rng: Generator
+) -> Work[list[Examples]]:
+    """This process's share of about `count` questions. Up to two thirds have a held-out answer."""
+    team, graph, parts = predictor.hardware.team, evidence.adjacency, []
+    own_rng, (sources, relations) = team.own_rng(rng), held.questions()
     answered = chances_by(held.count(sources, relations) ** 0.75, 2 * count / 3)
     demand = np.bincount(relations, answered, graph.relation_count) + 1
-    for relation in np.unique(graph.relations).tolist():
-        if not evidence.traits.fitting(relation ^ 1).any():
+    asked = np.flatnonzero(graph.relation_sizes[:, 0])
+    for relation in asked[np.argsort(demand[asked], kind="stable")][team.share].tolist():
+        targets = np.flatnonzero(evidence.traits.fitting(relation ^ 1))
+        if not len(targets):
             continue
-        own, fitting = relations == relation, np.flatnonzero(evidence.traits.fitting(relation))
-        others = np.setdiff1d(fitting, sources[own], assume_unique=True)
-        wanted = (count - answered.sum()) * demand[relation] / demand.sum()
-        chances = np.zeros(graph.entity_count)
-        chances[others] = chances_by(_temptation(evidence, others, relation), wanted)
-        chances[sources[own]] = answered[own]
-        drawn = np.flatnonzero(rng.random(len(chances)) < chances)
-        for first in range(0, len(drawn), SOURCES_PER_BATCH):
-            batch = drawn[first : first + SOURCES_PER_BATCH]
-            weights = 1 / chances[batch]
-            parts.append(_with_candidates(evidence, held, scanner, batch, relation, weights, rng))
-        yield demand[relation] / demand.sum()
-    return Examples.joined(parts)
+        own, share = relations == relation, demand[relation] / demand.sum()
+        wanted = (count - answered.sum()) * share
+        others, chances = _unanswered(evidence, relation, sources[own], wanted, own_rng)
+        is_drawn = own_rng.random(np.count_nonzero(own)) < answered[own]
+        drawn = np.append(sources[own][is_drawn], others)
+        weights = 1 / np.append(answered[own][is_drawn], chances)
+        if not len(drawn):
+            continue
+
+        scanner = predictor.scanner(relation, _worth_scanning(graph, targets, relation ^ 1))
+        batches = np.array_split(
+            own_rng.permutation(len(drawn)), -(-len(drawn) // SOURCES_PER_BATCH)
+        )
+        found = []
+        for batch in batches:
+            asking = drawn[batch], relation, weights[batch]
+            found.append(_with_candidates(evidence, held, scanner, targets, *asking, own_rng))
+            if (yield team.size * share / len(batches)):
+                break
+        # Where time ran out, the questions so far stand for the rest too.
+        examples, scale = Examples.joined(found), len(batches) / len(found)
+        parts.append(replace(examples, question_weights=scale * examples.question_weights))
+        yield team.size * share * (1 - 1 / scale)
+    return parts
+
+
+def _unanswered(
+    evidence: Evidence, relation: int, answered: Ints, count: float, rng: Generator
+) -> tuple[Ints, Floats]:
+    """About `count` other sources, and the chance that each had to be drawn."""
+    fitting = np.flatnonzero(evidence.traits.fitting(relation))
+    listed = min(len(fitting), max(MOST_WEIGHED, int(4 * count)))
+    others = fitting[np.sort(rng.choice(len(fitting), listed, replace=False, shuffle=False))]
+    others = others[~among(others, answered)]
+    chances = chances_by(_temptation(evidence, others, relation), count)
+    is_drawn = rng.random(len(others)) < chances
+    return others[is_drawn], chances[is_drawn] * listed / max(1, len(fitting))
+
+
+def _worth_scanning(graph: Adjacency, targets: Ints, relation: int) -> Ints:
+    """Of very many, those with the most edges of the relation, which a predictor favours."""
+    if len(targets) <= MOST_SCANNED:
+        return targets
+    popularity = graph.count(targets, relation) - 1 / (1 + graph.degrees[targets])
+    return targets[np.sort(np.argpartition(-popularity, MOST_SCANNED)[:MOST_SCANNED])]
 
 
 def _temptation(evidence: Evidence, sources: Ints, relation: int) -> Floats:
@@ -83,13 +122,16 @@ def _with_candidates(
     evidence: Evidence,
     held: Adjacency,
     scanner: Scanner,
+    fitting: Ints,
     sources: Ints,
     relation: int,
     weights: Floats,
     rng: Generator,
 ) -> Examples:
     clues = evidence.clues(sources, relation)
-    owners, ends, chances = draw_candidates(evidence, held, scanner, sources, relation, clues, rng)
+    owners, ends, chances = draw_candidates(
+        evidence, held, scanner, fitting, sources, relation, clues, rng
+    )
     targets, columns = np.unique(ends, return_inverse=True)
     return Examples(
         np.full(len(sources), relation),
@@ -103,11 +145,3 @@ def _with_candidates(
         (1 / chances).astype(np.float32),
         held.holds(sources, relation, owners, ends),
     )
-
-
-def chances_by(importance: Floats, expected: float) -> Floats:
-    """In proportion to importance, but at most 1, with about the expected sum."""
-    chances = importance * expected / max(importance.sum(), 1e-9)
-    for _ in range(3):
-        chances = (chances * expected / max(chances.clip(max=1).sum(), 1e-9)).clip(max=1)
-    return chances

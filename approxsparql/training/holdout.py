@@ -8,6 +8,7 @@ import numpy as np
 from pyoxigraph import Quad
 
 from approxsparql.errors import TrainingError
+from approxsparql.model.following import without
 from approxsparql.scoring.arrays import Ints, Mask, Tensor
 from approxsparql.training.options import Options
 from approxsparql.training.survey import Survey
@@ -16,7 +17,7 @@ SINGLE_SHARE = 0.10
 PAIR_SHARE = 0.03  # of linked pairs, hidden whole: a fact's mirror may be missing with it
 ENOUGH_HELD = 25_000
 FEWEST_HELD = 100
-PARTS = 4
+PARTS = 4  # fewer in a large graph, which hardly misses its held-out facts
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,14 @@ class Holdout:
         hidden = (np.floor(single) == 0) | (np.floor(paired) == 0)
         # Nothing could be learned about an entity that lost its last fact.
         hidden &= np.isin(ends, ends[~hidden]).all(axis=1)
+        whole, count = Trial.of_drawn(facts, hidden, scale, missing_rate), math.ceil(PARTS * scale)
+        if count == 1:
+            return cls(whole, [whole])
         in_part = [
-            hidden & ((np.floor(single * PARTS) == part) | (np.floor(paired * PARTS) == part))
-            for part in range(PARTS)
+            hidden & ((np.floor(single * count) == part) | (np.floor(paired * count) == part))
+            for part in range(count)
         ]
-        parts = [Trial.of_drawn(facts, mask, scale / PARTS, missing_rate) for mask in in_part]
-        return cls(Trial.of_drawn(facts, hidden, scale, missing_rate), parts)
+        return cls(whole, [Trial.of_drawn(facts, m, scale / count, missing_rate) for m in in_part])
 
     @classmethod
     def given(cls, facts: Ints, validation: Ints, missing_rate: float) -> Self:
@@ -108,9 +111,8 @@ def set_aside(
     """The holdout, which is empty on a graph too small to calibrate on, and notices about it."""
     facts, missing_rate, notices = survey.facts, options.missing_rate, []
     if validation is not None:
-        given = set(map(tuple, survey.vocabulary.facts(validation).tolist()))
-        usable = sorted(given.difference(map(tuple, facts.tolist())))
-        if not usable:
+        usable = without(np.unique(survey.vocabulary.facts(validation), axis=0), facts)
+        if not len(usable):
             raise TrainingError(
                 "the validation file is of no use: it needs links between entities of the graph, "
                 "by predicates of the graph, that the graph itself lacks"
@@ -121,7 +123,7 @@ def set_aside(
                     f"{skipped:,} validation triples were skipped: they are recorded already, "
                     "are plain values, or have terms that the graph lacks"
                 )
-            return Holdout.given(facts, np.array(usable), missing_rate), notices
+            return Holdout.given(facts, usable, missing_rate), notices
         notices.append(
             f"the validation file was not used: it has {len(usable)} usable facts, "
             f"and calibration takes {FEWEST_HELD}"

@@ -8,7 +8,7 @@ import torch
 from numpy.random import Generator
 
 from approxsparql.scoring.arrays import Floats, Weights
-from approxsparql.training.optimizers import Adam
+from approxsparql.training.optimizers import Adam, Rows
 
 RATE = 0.005
 # The precision of a Gaussian prior: unlike weight decay, it yields as the examples grow in number.
@@ -56,7 +56,8 @@ class NetworkTrainer(Generic[Batch]):
         optimizer = Adam(self.parameters.values())
         epochs = (self.rng.permutation(len(batches)) for _ in range(steps // len(batches) + 1))
         for step, number in enumerate(np.concatenate(list(epochs))[:steps]):
-            loss(self.weights(), batches[number]).backward()
+            weights = self.weights()
+            loss(weights | {"contexts": Rows.of(weights["contexts"])}, batches[number]).backward()
             self._add_prior_gradient(1 / len(batches))
             optimizer.step(RATE * min(1, (step + 1) / 20) * (1 - step / steps))
             yield 1 / steps

@@ -1,6 +1,7 @@
 """Gradient steps."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,7 +12,7 @@ class EmbeddingTable:
 
     def __init__(self, vectors: Tensor) -> None:
         self.vectors = vectors
-        self._squares = torch.zeros_like(vectors)
+        self._squares = torch.full_like(vectors, 1e-20)
 
     def copy(self) -> "EmbeddingTable":
         twin = EmbeddingTable(self.vectors.clone())
@@ -20,17 +21,24 @@ class EmbeddingTable:
 
     def borrow(self, distinct_rows: Tensor) -> Tensor:
         self._rows = distinct_rows
-        self._borrowed = self.vectors.index_select(0, distinct_rows).requires_grad_()
-        return self._borrowed
+        return self.vectors.index_select(0, distinct_rows)
 
-    @torch.no_grad()
-    def step(self, rate: float) -> None:
-        gradient = self._borrowed.grad
-        assert gradient is not None
+    def step(self, gradient: Tensor, rate: float) -> None:
+        """The gradient is that of the borrowed rows."""
         squares = self._squares.index_select(0, self._rows).addcmul_(gradient, gradient)
         self._squares.index_copy_(0, self._rows, squares)
-        self._borrowed.addcdiv_(gradient, squares.add_(1e-20).sqrt_(), value=-rate)
-        self.vectors.index_copy_(0, self._rows, self._borrowed)
+        self.vectors.index_add_(0, self._rows, squares.rsqrt_().mul_(gradient), alpha=-rate)
+
+
+class Rows(Tensor):
+    """A table whose rows are looked up in the way that has the far quicker gradient."""
+
+    @classmethod
+    def of(cls, table: Tensor) -> Tensor:
+        return table.as_subclass(cls)
+
+    def __getitem__(self, rows: Any) -> Tensor:
+        return self.as_subclass(Tensor).index_select(0, rows)
 
 
 class Adam:

@@ -1,14 +1,14 @@
 """What a user may choose about training."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from approxsparql.errors import TrainingError
+from approxsparql.records import record
 
 MISSING_RATE = 0.1
 
 
-@dataclass(frozen=True)
+@record
 class Options:
     device: str
     seed: int

@@ -1,17 +1,21 @@
 """Sample tree-shaped questions, by walking back from an answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.random import Generator
 
 from approxsparql.inference.pattern import Edge, Node, Pattern
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.scoring.arrays import Floats, Ints, Weights
+from approxsparql.scoring.arrays import Floats, Ints, Tensor, Weights
 from approxsparql.scoring.encoder import encode
+from approxsparql.training.hardware import Hardware
 
 ANSWER = "answer"
 EDGE_COUNT_CHANCES = {1: 0.3, 2: 0.3, 3: 0.35, 4: 0.05}
+WIDEST_STEP = 20_000  # answering a question through a larger hub would take the time of many
 
 
 @dataclass(frozen=True)
@@ -19,12 +23,19 @@ class Questions:
     """Questions of one shape. Node 0 is the answer, and each other has an edge to its parent."""
 
     parents: dict[int, int]
-    relations: dict[int, Ints]  # from each node to its parent
-    entities: dict[int, Ints]  # one match of each question
+    relations: dict[int, Tensor]  # from each node to its parent
+    entities: dict[int, Tensor]  # one match of each question
 
     @property
     def leaves(self) -> list[int]:
         return [node for node in self.parents if node not in self.parents.values()]
+
+    def mapped(self, change: Callable[[Tensor], Tensor]) -> "Questions":
+        relations, entities = (
+            {node: change(column) for node, column in columns.items()}
+            for columns in (self.relations, self.entities)
+        )
+        return Questions(self.parents, relations, entities)
 
     def pattern(self, number: int) -> Pattern:
         """One of the questions, with ANSWER as its answer variable."""
@@ -36,10 +47,10 @@ class Questions:
         )
         return Pattern(tuple(edges))
 
-    def widest_step(self, number: int, graph: Adjacency) -> int:
-        """The most facts that one step of a question's sampled match could have followed."""
+    def avoids_hubs(self, number: int, graph: Adjacency) -> bool:
+        """Whether no step of a question's sampled match could have followed very many facts."""
         steps = [(self.entities[n][number], self.relations[n][number]) for n in self.parents]
-        return int(graph.count(*np.array(steps).T).max())
+        return bool(graph.count(*np.array(steps).T).max() <= WIDEST_STEP)
 
     def encoded(self, encoder: Weights, vectors: Floats) -> Floats:
         """MPQE's vector for each of the questions."""
@@ -77,38 +88,56 @@ class QuestionSampler:
     would come up no more often than a rare one.
     """
 
-    def __init__(self, graph: Adjacency, rng: Generator) -> None:
-        self.graph, self.rng = graph, rng
-        self.sources, _ = graph.questions()
-        self.offsets = self.sources.searchsorted(np.arange(graph.entity_count + 1))
+    def __init__(self, graph: Adjacency, rng: Generator, hardware: Hardware | None = None) -> None:
+        hardware = hardware or Hardware()
+        tensor, self._generator = hardware.tensor, hardware.generator(rng)
+        self._offsets, self._starts = tensor(graph.offsets), tensor(graph.by_question.starts)
+        self._relations, self._targets = (
+            tensor(graph.relations).long(),
+            tensor(graph.targets).long(),
+        )
+        sources, _ = graph.questions()
+        self._sources = tensor(sources)
+        self._question_offsets = tensor(sources.searchsorted(np.arange(graph.entity_count + 1)))
 
-    def answer_shares(self) -> Floats:
+    def answer_shares(self) -> Tensor:
         """How often each entity is the answer."""
-        by_edges = self.graph.degrees / len(self.graph.targets)
-        return (by_edges + np.diff(self.offsets) / len(self.sources)) / 2
+        by_edges = self._offsets.diff() / len(self._targets)
+        return (by_edges + self._question_offsets.diff() / len(self._sources)) / 2
 
     def sample(self, parents: dict[int, int], count: int) -> Questions:
-        graph, rng = self.graph, self.rng
-        answers = self._either(rng.choice(graph.sources, count), rng.choice(self.sources, count))
-        entities, relations = {0: answers}, dict[int, Ints]()
+        """As numpy's arrays."""
+        drawn = self.on_device(parents, count)
+        return drawn.mapped(lambda column: column.cpu().numpy())
+
+    def on_device(self, parents: dict[int, int], count: int) -> Questions:
+        by_edges, by_questions = (
+            ends[self._draws(count) % len(ends)] for ends in (self._targets, self._sources)
+        )
+        entities, relations = {0: self._either(by_edges, by_questions)}, dict[int, Tensor]()
         for node, parent in parents.items():
             here = entities[parent]
             edges = self._edges_by_relation(here)
             if parent == 0:
-                edges = self._either(
-                    edges, rng.integers(graph.offsets[here], graph.offsets[here + 1])
-                )
+                edges = self._either(edges, self._within(self._offsets, here))
             else:
                 for _ in range(2):
-                    turns_back = graph.relations[edges] == relations[parent]
-                    edges = np.where(turns_back, self._edges_by_relation(here), edges)
-            entities[node], relations[node] = graph.targets[edges], graph.relations[edges] ^ 1
+                    turns_back = self._relations[edges] == relations[parent]
+                    edges = torch.where(turns_back, self._edges_by_relation(here), edges)
+            entities[node], relations[node] = self._targets[edges], self._relations[edges] ^ 1
         return Questions(parents, relations, entities)
 
-    def _edges_by_relation(self, entities: Ints) -> Ints:
-        asked = self.rng.integers(self.offsets[entities], self.offsets[entities + 1])
-        starts = self.graph.by_question.starts
-        return self.rng.integers(starts[asked], starts[asked + 1])
+    def _edges_by_relation(self, entities: Tensor) -> Tensor:
+        return self._within(self._starts, self._within(self._question_offsets, entities))
 
-    def _either(self, first: Ints, second: Ints) -> Ints:
-        return np.where(self.rng.random(len(first)) < 0.5, first, second)
+    def _within(self, bounds: Tensor, ranges: Tensor) -> Tensor:
+        """A place in each of the ranges `bounds[i]:bounds[i + 1]`."""
+        firsts = bounds[ranges]
+        return firsts + self._draws(len(ranges)) % (bounds[ranges + 1] - firsts)
+
+    def _either(self, first: Tensor, second: Tensor) -> Tensor:
+        return torch.where(self._draws(len(first)) % 2 == 0, first, second)
+
+    def _draws(self, count: int) -> Tensor:
+        generator = self._generator
+        return torch.randint(2**62, (count,), generator=generator, device=generator.device)

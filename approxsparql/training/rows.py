@@ -22,9 +22,9 @@ from approxsparql.training.holdout import Labelling
 from approxsparql.training.optimizers import Adam
 from approxsparql.training.progress import Work
 from approxsparql.training.questions import ANSWER, Questions, QuestionSampler, random_tree
+from approxsparql.training.team import Team
 
 ROWS_PER_QUESTION = 50
-WIDEST_STEP = 20_000  # a search through a larger hub would take the time of many
 PRIOR = 300.0  # a precision; it is high because the rows of a question stand and fall together
 STEPS = 200
 
@@ -41,20 +41,20 @@ class _HeldOutFacts(FactModel):
 
 
 def fit_rows(
-    model: Model, whole: Adjacency, labelling: Labelling, count: int, rng: Generator
+    model: Model, whole: Adjacency, labelling: Labelling, count: int, rng: Generator, team: Team
 ) -> Work[Floats]:
     """The model must not have learned the facts that only `whole` has."""
-    facts = model.facts
+    facts, rng, count = model.facts, team.own_rng(rng), -(-count // team.size)
     labelled = _HeldOutFacts(**vars(facts), labelling=labelling)
     model, sampler = replace(model, facts=labelled), QuestionSampler(facts.evidence.adjacency, rng)
     found: list[tuple[Floats, Floats, Mask]] = []
     trees = (tree for tree in map(random_tree, repeat(rng)) if len(tree) > 1)
+    is_late = False
     for tree in islice(trees, count):
-        question = sampler.sample(tree, 1)
-        if question.widest_step(0, whole) <= WIDEST_STEP:
+        if not is_late and (question := sampler.sample(tree, 1)).avoids_hubs(0, whole):
             found.append(_rows(model, question, whole))
-        yield 1 / count
-    if not found:
+        is_late = yield 1 / count
+    if not (found := team.pooled(found)):
         return model.row_weights
     features, chances, labels = map(np.concatenate, zip(*found, strict=True))
     return fit_powers(features, chances, labels, knee=labelling.held_out(FAINT))

@@ -5,7 +5,6 @@ import math
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import pyoxigraph as ox
 from approxsparql.errors import TrainingError
 from approxsparql.model.report import DEFAULT_GRAPH, by_short_name
 from approxsparql.model.vocabulary import Vocabulary, entities_among, places
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Ints, Mask
 from approxsparql.storage import Snapshot
 from approxsparql.storage.graphs import Graph
@@ -27,7 +27,7 @@ _NAMING = re.compile(r"(name|label|title|comment|description|abstract|note|text)
 _NO_WORD = re.compile(r'"([-+.(]?\d|\s*")')  # a number, a date, or nothing
 
 
-@dataclass(frozen=True)
+@record
 class Survey:
     """A graph as numbers, with the count of triples that each predicate has of each sort."""
 

@@ -22,10 +22,14 @@ def draws(model, language):
     held = Adjacency.of(np.empty((0, 3)), evidence.adjacency.entity_count, 1)
     clues = evidence.clues(source, 1)
 
-    def scanner(sources, relation, targets, count):
-        return targets[None, :count]
+    fitting = np.flatnonzero(evidence.traits.fitting(0))
 
-    return [draw_candidates(evidence, held, scanner, source, 1, clues, rng) for _ in range(200)]
+    def scanner(sources, count):
+        return fitting[None, :count]
+
+    return [
+        draw_candidates(evidence, held, scanner, fitting, source, 1, clues, rng) for _ in range(200)
+    ]
 
 
 @pytest.mark.parametrize("language", ["common", "rare7"])
