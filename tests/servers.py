@@ -83,7 +83,7 @@ class Exchange(BaseHTTPRequestHandler):
 
     def send(self, body=None, status=None, headers=()):
         body = self.body if body is None else body
-        self.send_response(status or self.status)
+        self.send_response_only(status or self.status)
         standard = {"Content-Type": self.type, "Content-Length": len(body)}
         for name, value in (standard | dict(headers)).items():
             if value is not None:

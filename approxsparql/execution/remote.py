@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, count
 
 import pyoxigraph as ox
 
@@ -23,12 +23,13 @@ from approxsparql.syntax.tree import Element, Expression, Group, Projection, Que
 NO_BLANK_GUESSES = (
     "a server's blank nodes have no lasting names, so likely rows about them are left out"
 )
+_FILLER = "_table"
+_ONE = Expression((ox.Literal(1),))
 
 
 def run_remotely(store: RemoteStore, query: Query, unused_name: str) -> Result:
     """ASK and CONSTRUCT go as a SELECT: servers agree on its format, and a cap shows in it."""
-    if any(isinstance(n, tree.Function) and n.iri == BLANK_NODE for n in outline(query)):
-        raise UnsupportedQueryError("a blank node can't be sent to an endpoint")
+    _refuse_what_would_go_wrong(store, query, unused_name)
     match query.form:
         case tree.Ask():
             first = replace(query, limit=0 if query.limit == 0 else 1)
@@ -48,13 +49,25 @@ def run_remotely(store: RemoteStore, query: Query, unused_name: str) -> Result:
     return Solutions(names, store.select(_text(query), names, query.limit))
 
 
+def _refuse_what_would_go_wrong(store: RemoteStore, query: Query, unused_name: str) -> None:
+    for node in outline(query):
+        if isinstance(node, tree.Function) and node.iri == BLANK_NODE:
+            raise UnsupportedQueryError("a blank node can't be sent to an endpoint")
+        is_overlooked = store.server.is_virtuoso and isinstance(node, tree.Exists | tree.Minus)
+        if is_overlooked and f"?{unused_name}{_FILLER}" in to_sparql(node):
+            raise UnsupportedQueryError(
+                "Virtuoso overlooks likely rows within EXISTS and MINUS: "
+                "write OPTIONAL { APPROX SCORE ?s { … } } and filter on BOUND(?s)"
+            )
+
+
 def _rows(
     store: RemoteStore, query: Query, variables: Sequence[ox.Variable], unused_name: str
 ) -> list[Binding]:
     """The solutions of a query that has no columns of its own."""
     bound = grouping_variables(query) if is_grouped(query) else in_scope(query)
     columns = [Projection(variable) for variable in variables if variable in bound]
-    constant = Projection(ox.Variable(f"{unused_name}_one"), Expression((ox.Literal(1),)))
+    constant = Projection(ox.Variable(f"{unused_name}_one"), _ONE)
     select = replace(query, form=Select(tuple(columns or [constant])))
     return store.select(_text(select), [variable.value for variable in variables], query.limit)
 
@@ -70,10 +83,13 @@ class PortableTables(InlineTables):
 
     def __init__(self, unused_name: str, store: RemoteStore) -> None:
         super().__init__(unused_name)
-        self._store = store
+        self._store, self._serial = store, count()
 
     def values(self, variables: Sequence[ox.Variable], rows: Iterable[Binding]) -> Element:
-        return Group((Values(tuple(variables), tuple(filter(self._is_sent, rows))),))  # type: ignore[arg-type]
+        table = Values(tuple(variables), tuple(filter(self._is_sent, rows)))  # type: ignore[arg-type]
+        # Virtuoso silently drops the branch of a UNION that has nothing but VALUES.
+        filler = ox.Variable(f"{self._unused_name}{_FILLER}{next(self._serial)}")
+        return Group((table, tree.Bind(_ONE, filler)))
 
     def lookup(
         self, variables: Sequence[ox.Variable], rows: list[Binding], given: set[ox.Variable]

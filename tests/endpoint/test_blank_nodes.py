@@ -1,4 +1,7 @@
-"""As Fuseki does, the proxy numbers the blank nodes of each response from 0."""
+"""The proxy numbers each response's blank nodes from 0 as Fuseki does, in Virtuoso's spelling."""
+
+import json
+from io import BytesIO
 
 import pytest
 from graphs import PREFIX, PROJECTS, model_of, trained
@@ -8,6 +11,7 @@ from servers import oxigraph_with, proxy_for
 import approxsparql
 from approxsparql.errors import UnsupportedQueryError
 from approxsparql.execution.remote import NO_BLANK_GUESSES
+from approxsparql.storage.endpoint.virtuoso import WithValidLabels
 
 GRAPH = PROJECTS.read_text().replace(":Carol", "_:carol").replace(":Proj6", "_:six")
 
@@ -15,7 +19,7 @@ GRAPH = PROJECTS.read_text().replace(":Carol", "_:carol").replace(":Proj6", "_:s
 def renumbered(rows):
     labels = {}
     for term in (term for row in rows for term in row.values() if term["type"] == "bnode"):
-        term["value"] = labels.setdefault(term["value"], f"b{len(labels)}")
+        term["value"] = labels.setdefault(term["value"], f"nodeID://b{len(labels)}")
     return rows
 
 
@@ -51,6 +55,15 @@ def test_exact_rows_keep_their_blank_nodes_and_guesses_say_that_they_lack_them(w
     assert any(blank) and any(result.likely)
     assert (True, True) not in zip(blank, result.likely, strict=True)
     assert NO_BLANK_GUESSES in result.notices
+
+
+@pytest.mark.parametrize("size", [1, 7, 50, 8192])
+def test_labels_are_mended_wherever_a_piece_ends_and_literals_are_not(size):
+    label = {"type": "bnode", "value": "nodeID://b1"}
+    literal = {"type": "literal", "value": json.dumps(label)}
+    stream = WithValidLabels(BytesIO(json.dumps([label, literal] * 3).encode()))
+    mended = json.loads(b"".join(iter(lambda: stream.read(size), b"")))
+    assert mended == [{"type": "bnode", "value": "nodeID___b1"}, literal] * 3
 
 
 def test_a_blank_node_is_never_sent_back(remote):

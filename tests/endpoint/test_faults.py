@@ -9,7 +9,7 @@ from graphs import PREFIX, rows
 from servers import free_port
 
 import approxsparql
-from approxsparql.errors import EndpointError
+from approxsparql.errors import EndpointError, UnsupportedQueryError
 
 ALL = "SELECT * { ?s ?p ?o }"
 WHO = "SELECT * { APPROX { ?who :worksOn ?p } }"
@@ -126,6 +126,15 @@ def test_a_compressed_answer(projects, proxy):
         gzip.compress(exchange.body), headers={"Content-Encoding": "gzip"}
     )
     assert set(approxsparql.open(endpoint=proxy.url).query(ALL)) == set(projects.query(ALL))
+
+
+def test_what_virtuoso_gets_wrong_is_refused(projects, folder, proxy):
+    proxy.behaviour = lambda exchange: exchange.send(headers={"Server": "Virtuoso/07.20.3229"})
+    database, group = approxsparql.open(folder, endpoint=proxy.url), "{ ?who :worksOn :Proj2 }"
+    with pytest.raises(UnsupportedQueryError, match="Virtuoso overlooks likely rows"):
+        rows(database, f"SELECT * {{ ?who a :Person MINUS {{ APPROX {group} }} }}")
+    plain = f"SELECT * {{ ?who a :Person MINUS {group} }} ORDER BY ?who"
+    assert rows(database, plain) == rows(projects, plain)
 
 
 def test_nobody_listens():

@@ -13,6 +13,7 @@ from urllib3.exceptions import HTTPError, NewConnectionError, ReadTimeoutError
 
 from approxsparql.errors import EndpointError
 from approxsparql.storage.endpoint.address import Address
+from approxsparql.storage.endpoint.virtuoso import WithValidLabels
 
 PATIENCE_VARIABLE = "APPROXSPARQL_ENDPOINT_TIMEOUT"
 _PATIENCE_SECONDS = "60"
@@ -37,6 +38,7 @@ class Connection:
 
     def __init__(self, address: Address) -> None:
         self.address = address
+        self.is_virtuoso = False  # known from the first answer on
         self._patience = _patience()
         self._pool = urllib3.PoolManager(
             maxsize=_KEPT_CONNECTIONS, timeout=self._patience, retries=False
@@ -52,7 +54,9 @@ class Connection:
     def solutions(self, query: str) -> Iterator[ox.QuerySolutions]:
         """The rows as they arrive."""
         with self._answer(query, list(_RESULT_FORMATS)) as (body, media_type):
-            result = ox.parse_query_results(body, _RESULT_FORMATS[media_type])
+            result = ox.parse_query_results(
+                cast(IO[bytes], WithValidLabels(body)), _RESULT_FORMATS[media_type]
+            )
             if not isinstance(result, ox.QuerySolutions):
                 raise self.failure("answered a SELECT with a boolean")
             yield result
@@ -77,6 +81,7 @@ class Connection:
                 preload_content=False,
                 redirect=False,  # it would take the query, and a key, wherever the server says
             )
+            self.is_virtuoso = "virtuoso" in response.headers.get("server", "").lower()
             try:
                 yield cast(IO[bytes], response), self._media_type(response, accepted)
                 response.read()  # notices a missing end, and hands the connection back

@@ -6,7 +6,6 @@ A server's blank node labels hold within one response only. So each response get
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from io import BytesIO
 from itertools import count
 from typing import IO, TYPE_CHECKING, Any
 
@@ -59,17 +58,17 @@ class RemoteStore:
     ) -> bytes | None:
         """Triples are written as they arrive. An error follows if they were not all."""
         expected, received = self.server.size(from_graph), count()
-        stem, target = f"{_DUMPED}{zlib.crc32(str(from_graph).encode()):x}_", output or BytesIO()
+        stem = f"{_DUMPED}{zlib.crc32(str(from_graph).encode()):x}_"
         with self.server.solutions(f"SELECT ?s ?p ?o {where('?s ?p ?o', from_graph)}") as rows:
             triples = (self._triple(row, stem) for row, _ in zip(rows, received, strict=False))
-            ox.serialize(triples, target, format)
+            content = ox.serialize(triples, output, format)
         if (size := next(received)) != expected:
             raise self.server.failure(
                 f"sent {size:,} of its {expected:,} triples: "
                 "raise its limit on results, or if the graph was being changed, try again"
             )
         self._dumped[from_graph] = size
-        return target.getvalue() if target is not output and isinstance(target, BytesIO) else None
+        return content
 
     def quads_for_pattern(
         self, subject: Term | None, predicate: Term | None, target: Term | None, graph: Graph
