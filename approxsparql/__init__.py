@@ -2,7 +2,8 @@
 
 from approxsparql.database import Database, open
 from approxsparql.errors import ApproxSparqlError
-from approxsparql.execution.results import Boolean, Row, Solutions, Triples
+from approxsparql.execution.results import Boolean, Solutions, Triples
+from approxsparql.execution.rows import Row
 from approxsparql.execution.update_result import UpdateResult
 
 __all__ = [

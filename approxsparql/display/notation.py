@@ -27,7 +27,7 @@ WELL_KNOWN_PREFIXES = {
 }
 _UNQUOTED_DATATYPES = {_XSD + name for name in ("integer", "decimal", "double", "boolean")}
 # A local name that needs no escapes, so that what is shown can be pasted into a query.
-_LOCAL_NAME = re.compile(r"(?![.-])(?:[\w.:-]|%[0-9A-Fa-f]{2})*(?<!\.)")
+_LOCAL_NAME = re.compile(r"(?![.-])(?:[\w.:-]++|%[0-9A-Fa-f]{2})*+(?<!\.)")
 
 
 class Notation:
@@ -37,6 +37,7 @@ class Notation:
         self._prefixes = dict(prefixes)
         for prefix, namespace in WELL_KNOWN_PREFIXES.items():
             self._prefixes.setdefault(prefix, namespace)
+        self._namespaces = tuple(self._prefixes.values())
 
     def term(self, term: Node) -> str:
         match term:
@@ -51,7 +52,7 @@ class Notation:
         return printable_line(text)
 
     def _iri(self, iri: str) -> str:
-        for prefix, namespace in self._prefixes.items():
+        for prefix, namespace in self._prefixes.items() if iri.startswith(self._namespaces) else ():
             if iri.startswith(namespace) and _LOCAL_NAME.fullmatch(iri, len(namespace)):
                 return f"{prefix}:{iri[len(namespace) :]}"
         return f"<{iri}>"

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from operator import call
 from typing import NamedTuple, Protocol, Self, TypeAlias
 
 from pyoxigraph import Literal
@@ -62,10 +64,8 @@ class Sheet:
         rows = result.rows[:max_rows]
         columns = [Column(name, name in result.score_columns) for name in result.variables]
         wording = Wording({term for row in rows for term in row if term is not None}, result)
-        cells = [
-            [wording.cell(term, column) for term, column in zip(row, columns, strict=True)]
-            for row in rows
-        ]
+        cell_of = [cache(partial(wording.cell, column=column)) for column in columns]
+        cells = [list(map(call, cell_of, row)) for row in rows]
         footer = _count(result, noun)
         if len(rows) < len(result.rows):
             footer += f"; the first {len(rows):,} are shown"

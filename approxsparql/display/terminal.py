@@ -1,7 +1,7 @@
 """A sheet as lines for a terminal. rich's tables take a millisecond a row, more than a query."""
 
 from collections.abc import Iterator
-from itertools import accumulate, pairwise, takewhile, zip_longest
+from itertools import accumulate, pairwise, repeat, takewhile
 
 from approxsparql.display.sheet import Cell, Column, Line, Sheet
 from approxsparql.records import record
@@ -34,6 +34,8 @@ class Terminal:
         return "\n".join([*lines, footer])
 
     def line(self, line: Line, style: str = "") -> str:
+        if not self.colour:
+            return line.text + line.aside
         return self._styled(line.text, style) + self._styled(line.aside, style, _FAINT)
 
     def _widths(self, rows: list[list[Cell]]) -> list[int]:
@@ -53,17 +55,22 @@ class Terminal:
 
     def _row(
         self, cells: list[Cell], columns: list[Column], widths: list[int], style: str
-    ) -> Iterator[str]:
-        folded = (
-            [piece for line in cell for piece in _folded(line, width)] or [Line("")]
-            for cell, width in zip(cells, widths, strict=True)
-        )
-        for lines in zip_longest(*folded, fillvalue=Line("")):
-            texts = []
-            for line, column, width in zip(lines, columns, widths, strict=True):
-                text, padding = self.line(line, style), " " * (width - _width("".join(line)))
-                texts.append(padding + text if column.is_number else text + padding)
-            yield _GAP.join(texts).rstrip(" ")
+    ) -> list[str]:
+        drawn = list(map(self._drawn, cells, columns, widths, repeat(style)))
+        if (height := max(map(len, drawn))) > 1:
+            for lines, width in zip(drawn, widths, strict=True):
+                lines += [" " * width] * (height - len(lines))
+        return [_GAP.join(texts).rstrip(" ") for texts in zip(*drawn, strict=True)]
+
+    def _drawn(self, cell: Cell, column: Column, width: int, style: str) -> list[str]:
+        """At least one line, each of this width."""
+        texts = []
+        for line in cell:
+            fits = _width(line.text + line.aside) <= width
+            for piece in (line,) if fits else _folded(line, width):
+                text, room = self.line(piece, style), width - _width(piece.text + piece.aside)
+                texts.append(" " * room + text if column.is_number else text + " " * room)
+        return texts or [" " * width]
 
     def _styled(self, text: str, *styles: str) -> str:
         if not (self.colour and text and any(styles)):

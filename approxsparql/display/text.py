@@ -15,6 +15,8 @@ def printable(text: str) -> str:
 
 
 def printable_line(text: str) -> str:
+    if text.isprintable():
+        return text
     return printable(text.replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t"))
 
 

@@ -13,6 +13,7 @@ from approxsparql.execution.functions import ModelFunctions
 from approxsparql.execution.inline import Binding, InlineTables
 from approxsparql.execution.remote import PortableTables, run_remotely
 from approxsparql.execution.results import Boolean, Result, Solutions, Term, Triples
+from approxsparql.execution.rows import UnreadRows
 from approxsparql.storage.endpoint.remote_store import RemoteStore
 from approxsparql.syntax import tree
 from approxsparql.syntax.bindings import BLANK_NODE
@@ -62,7 +63,7 @@ class Oxigraph:
     def rows(self, query: Query) -> list[Binding]:
         """An ASK has one empty row, or none."""
         result = self.run(query)
-        return result.rows if isinstance(result, Solutions) else [()] * bool(result)
+        return list(result.rows) if isinstance(result, Solutions) else [()] * bool(result)
 
     def passing(
         self,
@@ -106,7 +107,7 @@ def _result(store: ox.Store, text: str, **options: Any) -> Result:
         result = store.query(text, **options)
         if isinstance(result, ox.QuerySolutions):
             names = tuple([variable.value for variable in result.variables])
-            return Solutions(names, list(map(tuple, result)))
+            return Solutions(names, UnreadRows(list(result)))
         if isinstance(result, ox.QueryTriples):
             return Triples(list(result))
         return Boolean(bool(result))

@@ -3,19 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import field, replace
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, overload
 from xml.parsers import expat
 
 import pyoxigraph
 from pyoxigraph import (
-    BlankNode,
-    Literal,
-    NamedNode,
     QueryResultsFormat,
     RdfFormat,
     Triple,
-    Variable,
 )
 
 from approxsparql.display.frames import as_frame
@@ -24,12 +19,13 @@ from approxsparql.display.sheet import Labeller, Sheet
 from approxsparql.display.terminal import Terminal
 from approxsparql.display.text import printable
 from approxsparql.errors import QueryError
+from approxsparql.execution.rows import Row, row_class, row_of
+from approxsparql.execution.rows import Term as Term
 from approxsparql.records import record
 
 if TYPE_CHECKING:
     import pandas
 
-Term: TypeAlias = NamedNode | BlankNode | Literal | Triple
 
 SOLUTION_FORMATS = {
     "json": QueryResultsFormat.JSON,
@@ -44,56 +40,8 @@ GRAPH_FORMATS = {
     "jsonld": RdfFormat.JSON_LD,
 }
 _ROWS_SHOWN = 100
-_NAME = str | Variable
-_term_at = tuple.__getitem__
 
 _Format = TypeVar("_Format")
-
-
-class Row(tuple[Term | None, ...]):
-    """One solution. `row["name"]`, `row[Variable("name")]` and `row[0]` give a term or None.
-
-    Each list of columns has a subclass, so that making a row or iterating over it runs no Python.
-    """
-
-    __slots__ = ()
-    _variables: ClassVar[tuple[str, ...]]
-    _columns: ClassVar[dict[str, int]]
-
-    def __getitem__(self, key: str | int | Variable) -> Term | None:  # type: ignore[override]
-        if not isinstance(key, _NAME):
-            return _term_at(self, key)
-        # As in pyoxigraph, a variable that the query lacks is simply unbound.
-        column = self._columns.get(key if isinstance(key, str) else key.value)
-        return None if column is None else _term_at(self, column)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Row) and self.to_dict() == other.to_dict()
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self.to_dict().items()))
-
-    def __repr__(self) -> str:
-        return f"<Row {' '.join(f'{name}={term}' for name, term in self.to_dict().items())}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _row, (self._variables, tuple(self))
-
-    def to_dict(self) -> dict[str, Term | None]:
-        return dict(zip(self._variables, self, strict=True))
-
-
-@lru_cache(maxsize=256)
-def _row_class(variables: tuple[str, ...]) -> type[Row]:
-    columns = {name: column for column, name in enumerate(variables)}
-    return type("Row", (Row,), {"__slots__": (), "_variables": variables, "_columns": columns})
-
-
-def _row(variables: tuple[str, ...], terms: Iterable[Term | None]) -> Row:
-    return _row_class(variables)(terms)
 
 
 class _Shown(ABC):
@@ -119,7 +67,7 @@ class Solutions(_Shown):
     """The rows of a SELECT query."""
 
     variables: tuple[str, ...]
-    rows: list[tuple[Term | None, ...]]
+    rows: Sequence[tuple[Term | None, ...]]
     notices: tuple[str, ...] = ()
     likely: Sequence[bool] = ()  # for each row, whether it is a guess; empty for a plain query
     score_columns: tuple[str, ...] = ()
@@ -127,7 +75,7 @@ class Solutions(_Shown):
     labeller: Labeller | None = field(default=None, repr=False, compare=False)
 
     def __iter__(self) -> Iterator[Row]:
-        return map(_row_class(self.variables), self.rows)
+        return map(row_class(self.variables), self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -139,7 +87,7 @@ class Solutions(_Shown):
     def __getitem__(self, index: int | slice) -> Row | Self:
         if isinstance(index, slice):
             return replace(self, rows=self.rows[index], likely=self.likely[index])
-        return _row(self.variables, self.rows[index])
+        return row_of(self.variables, self.rows[index])
 
     def serialize(self, format: str = "tsv") -> bytes:
         """The rows as json, csv, tsv or xml."""

@@ -41,6 +41,8 @@ from approxsparql.training.ranks import is_leader
 EXIT_FAILED = 1
 EXIT_BROKEN_PIPE = 141  # as if ended by SIGPIPE
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Python's 700 would slow the grammar and long tables
+
 
 class _TranslatingErrors(click.Group):
     """The one place where a failure becomes a message and an exit status."""
@@ -384,6 +386,8 @@ def _open_for(
 
 def main() -> None:
     escape_what_the_locale_lacks()
+    gc.freeze()  # what has been imported will never be garbage
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         app(prog_name="approxsparql")
     finally:

@@ -100,7 +100,7 @@ class Folder:
         """Make the manifest current, once it and the part that it newly names are on disk."""
         next_manifest = self.path / _NEXT_MANIFEST
         next_manifest.write_bytes(manifest.to_json())
-        _sync(next_manifest, *([*new_part.rglob("*"), new_part, self.path] if new_part else []))
+        _sync(next_manifest, *([*_new_within(new_part), new_part, self.path] if new_part else []))
         next_manifest.replace(self._manifest_path)
         _sync(self.path)
 
@@ -145,6 +145,11 @@ def _read(path: str) -> bytes:
     finally:
         os.close(descriptor)
     return content
+
+
+def _new_within(part: Path) -> Iterator[Path]:
+    """A file with a second link is an earlier part's, and so has been synced."""
+    return (path for path in part.rglob("*") if path.is_dir() or path.stat().st_nlink == 1)
 
 
 def _sync(*paths: Path) -> None:
