@@ -112,6 +112,15 @@ def test_a_cap_refuses_only_what_reaches_it(projects, folder, proxy):
             database.query(PREFIX + query)
 
 
+@pytest.mark.parametrize("cap", [1, 59, 60, 99, 100, 1000])
+def test_a_cap_of_any_size_is_found(cap, proxy):
+    proxy.behaviour = lambda exchange: exchange.send_rows(lambda rows: rows[:cap])
+    database, pairs = approxsparql.open(endpoint=proxy.url), "SELECT ?a { ?a ?b ?c . ?d ?e ?f }"
+    assert len(database.query(f"SELECT ?a {{ {pairs} LIMIT {cap - 1} }}")) == cap - 1
+    with pytest.raises(EndpointError, match=f"sends at most {cap:,} rows"):
+        database.query(pairs)
+
+
 def test_a_failed_training_keeps_the_old_model(proxy, tmp_path):
     database = approxsparql.open(tmp_path / "kg", write=True, endpoint=proxy.url)
     report = database.train()

@@ -25,11 +25,11 @@ class Address:
             is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             is_valid = False
-        # Then a password has ended at a / or a ?, and the rest of it would pass for public.
+        # In user:12/34@host a password would pass for a port and a path, which are public.
         if not is_valid or ("@" in parts.path and "@" not in parts.netloc and parts.port):
             raise EndpointError(
                 "an endpoint is an http or https URL, such as http://localhost:7878/query, "
-                "and a password in it is percent-encoded"
+                "and a password or an @ in its path is percent-encoded"
             )
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         parts = parts._replace(netloc=parts.netloc.rpartition("@")[2])

@@ -1,8 +1,10 @@
 """The SPARQL protocol. An answer is read to its end, or else it is an error."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from http import HTTPStatus
 from typing import IO, cast
 from urllib.parse import urlencode, urljoin
@@ -40,8 +42,9 @@ class Connection:
         self.address = address
         self.is_virtuoso = False  # known from the first answer on
         self._patience = _patience()
-        self._pool = urllib3.PoolManager(
-            maxsize=_KEPT_CONNECTIONS, timeout=self._patience, retries=False
+        # One for each process: after a fork, two would read each other's answers.
+        self._pools = defaultdict[int, urllib3.PoolManager](
+            partial(urllib3.PoolManager, maxsize=_KEPT_CONNECTIONS, timeout=self._patience)
         )
         self._headers = urllib3.make_headers(
             accept_encoding="gzip",
@@ -73,12 +76,13 @@ class Connection:
     def _answer(self, query: str, accepted: list[str]) -> Iterator[tuple[IO[bytes], str]]:
         ranked = (f"{name};q={1 - rank / 10:g}" for rank, name in enumerate(accepted))
         with self._translating_errors():
-            response = self._pool.request(
+            response = self._pools[os.getpid()].request(
                 "POST",
                 self.address.url,
                 body=urlencode({"query": query}),
                 headers=self._headers | {"accept": ", ".join(ranked)},
                 preload_content=False,
+                retries=False,
                 redirect=False,  # it would take the query, and a key, wherever the server says
             )
             self.is_virtuoso = "virtuoso" in response.headers.get("server", "").lower()

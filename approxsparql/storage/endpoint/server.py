@@ -9,8 +9,7 @@ from approxsparql.storage.endpoint.connection import Connection
 from approxsparql.storage.endpoint.remote_store import where
 from approxsparql.storage.graphs import Graph
 
-_FEWEST_PROBED = 64
-_DIGITS = " ".join(f"<urn:approxsparql:{digit}>" for digit in range(10))
+_FEWEST_PROBED = 50
 _COUNTING_SHARE = 0.02  # of the time, at most
 
 
@@ -25,9 +24,14 @@ class Server(Connection):
         on rows that are made up, and cost it no search."""
         if not rows or rows < self._most_sent:
             return
-        wanted = max(2 * rows, _FEWEST_PROBED)
-        digits = " ".join(f"VALUES ?d{place} {{ {_DIGITS} }}" for place in range(len(str(wanted))))
-        with self.solutions(f"SELECT ?d0 WHERE {{ {digits} }} LIMIT {wanted}") as solutions:
+        # Without a LIMIT, since some servers cap only the queries that lack one.
+        first, *others = str(max(rows, _FEWEST_PROBED))
+        sizes = [int(first) + 1] + [10] * len(others)
+        tables = " ".join(
+            f"VALUES ?v{place} {{ {' '.join(map(str, range(size)))} }}"
+            for place, size in enumerate(sizes)
+        )
+        with self.solutions(f"SELECT ?v0 WHERE {{ {tables} }}") as solutions:
             self._most_sent = sent = sum(1 for _ in solutions)
         if sent <= rows:
             raise self.failure(
