@@ -49,7 +49,8 @@ def cases(
     db: Database, path: Path, rows: int, stack: ExitStack
 ) -> Iterator[tuple[str, *tuple[Work, ...]]]:
     """A name, our work, and perhaps pyoxigraph's."""
-    store = stack.enter_context(db.storage.reading()).store
+    snapshot = stack.enter_context(db.storage.reading())
+    store = snapshot.store
     links = db.query(
         "SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o FILTER(isIRI(?o) && ?p != rdf:type) } "
         "GROUP BY ?p ORDER BY ?n ?p",
@@ -96,8 +97,8 @@ def cases(
     yield "plausibility of 100 facts", partial(db.query, judged)
     yield "similar", partial(db.similar, s)
 
-    yield "completion: reading the names", partial(Catalogue.of, store)
-    names = Catalogue.of(store)
+    yield "completion: reading the names", partial(Catalogue.of, snapshot)
+    names = Catalogue.of(snapshot)
     yield "completion: an IRI", lambda: list(islice(names.starting_with(o.value[:-1], False), 50))
     yield "completion: no such name", lambda: list(names.locally_named("zzzq", False))
     yield "completion: no such label", lambda: list(names.labelled("zzzq"))

@@ -2,9 +2,11 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -23,7 +25,8 @@ _GRAMMAR = Path("grammar", "approxsparql.lark")
 def shared_parser(unit: Unit) -> lark.Lark:
     # Lark saves a pickle, so it must not lie where another user could write it.
     cache = platformdirs.user_cache_path("approxsparql", appauthor=False)
-    return load_parser(unit, cache / "grammar")
+    with _collector_paused():
+        return load_parser(unit, cache / "grammar")
 
 
 def load_parser(unit: Unit, cache_folder: Path) -> lark.Lark:
@@ -41,6 +44,18 @@ def load_parser(unit: Unit, cache_folder: Path) -> lark.Lark:
     with contextlib.suppress(OSError):
         _save(parser, cache)
     return parser
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The tables are so many objects that searching them for garbage would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _grammar_text() -> str:

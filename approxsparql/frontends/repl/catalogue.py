@@ -1,9 +1,8 @@
 """The names in a graph, ready to be searched by what has been typed of them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from threading import Thread
 from typing import Self
 
@@ -12,8 +11,9 @@ import pyoxigraph as ox
 from approxsparql.errors import ModelError
 from approxsparql.execution.labels import is_naming
 from approxsparql.model import archive
+from approxsparql.model.model import Model
 from approxsparql.records import record
-from approxsparql.storage import Storage
+from approxsparql.storage import Snapshot, Storage
 from approxsparql.storage.endpoint.remote_store import RemoteStore
 
 _PATIENCE_SECONDS = 0.2
@@ -29,30 +29,25 @@ class Catalogue:
     predicate_labels: str
 
     @classmethod
-    def of(cls, store: ox.Store) -> Self:
-        predicates = _iris(store, "SELECT DISTINCT ?p { ?s ?p ?o }")
-        nodes = "SELECT DISTINCT ?x { { ?x ?p ?o } UNION { ?s ?p ?x } }"
-        labels = {
-            f"{label}\t{subject.value}"
-            for predicate in filter(is_naming, predicates)
-            for subject, _, label, _ in store.quads_for_pattern(None, ox.NamedNode(predicate), None)
-            if isinstance(subject, ox.NamedNode) and isinstance(label, ox.Literal)
-        }
-        entities = _iris(store, nodes) - predicates | {
-            graph.value for graph in store.named_graphs() if isinstance(graph, ox.NamedNode)
-        }
-        of_predicates = {line for line in labels if line.rpartition("\t")[2] in predicates}
+    def of(cls, snapshot: Snapshot) -> Self:
+        """An endpoint is not made to list its names for a prompt: those of its model will do."""
+        store, is_remote = snapshot.store, isinstance(snapshot.store, RemoteStore)
+        model = _model_of(snapshot)
+        if model and (is_remote or _knows_every_name(model, snapshot)):
+            vocabulary = model.vocabulary
+            predicates = _iris([*vocabulary.predicates, *vocabulary.plain])
+            entities = _iris(vocabulary.entities)
+        elif is_remote:
+            predicates, entities = [], []
+        else:
+            predicates = _iris(_rows(store, "SELECT DISTINCT ?p { ?s ?p ?o }"))
+            entities = _iris(_rows(store, "SELECT DISTINCT ?x { { ?x ?p ?o } UNION { ?s ?p ?x } }"))
+            entities += _iris(map(str, store.named_graphs()))
+        labels = [] if is_remote else _labels(store, filter(is_naming, predicates))
+        known = set(predicates)
+        entities = [iri for iri in entities if iri not in known]
+        of_predicates = [line for line in labels if line.rpartition("\t")[2] in known]
         return cls(*map(_lines, (predicates, entities, labels, of_predicates)))
-
-    @classmethod
-    def of_model(cls, folder: Path) -> Self:
-        """For an endpoint, which should not have to list all its names for a prompt."""
-        vocabulary = archive.load(folder).vocabulary
-        predicates, entities = (
-            {spelling[1:-1] for spelling in spellings if spelling.startswith("<")}
-            for spellings in ([*vocabulary.predicates, *vocabulary.plain], vocabulary.entities)
-        )
-        return cls(_lines(predicates), _lines(entities - predicates), "", "")
 
     def starting_with(self, start: str, predicates: bool) -> Iterator[str]:
         lines = self.predicates if predicates else self.entities
@@ -97,18 +92,41 @@ class CurrentCatalogue:
 
     def _read(self) -> None:
         with self._storage.reading() as snapshot:
-            if not isinstance(snapshot.store, RemoteStore):
-                self._latest = Catalogue.of(snapshot.store)
-            elif snapshot.model_folder:
-                with suppress(ModelError):  # the first query that needs the model reports it
-                    self._latest = Catalogue.of_model(snapshot.model_folder)
+            self._latest = Catalogue.of(snapshot)
 
 
-def _iris(store: ox.Store, query: str) -> set[str]:
+def _model_of(snapshot: Snapshot) -> Model | None:
+    with suppress(ModelError):  # the first query that needs the model reports it
+        return archive.load(snapshot.model_folder) if snapshot.model_folder else None
+    return None
+
+
+def _knows_every_name(model: Model, snapshot: Snapshot) -> bool:
+    """Then its list spares two scans of the graph."""
+    is_current = model.report.revision == snapshot.revision
+    return is_current and not model.vocabulary.ignored and not any(snapshot.store.named_graphs())
+
+
+def _labels(store: ox.Store, predicates: Iterable[str]) -> list[str]:
+    query = "SELECT ?o ?s {{ ?s <{}> ?o }}"
+    return [
+        line[:-1].replace("\t<", "\t")
+        for predicate in predicates
+        for line in _rows(store, query.format(predicate))
+        if line.startswith('"') and line.endswith(">")
+    ]
+
+
+def _rows(store: ox.Store, query: str) -> list[str]:
+    """As TSV, which Oxigraph writes without holding up the prompt's thread."""
     rows = store.query(query, default_graph=[ox.DefaultGraph(), *store.named_graphs()])
     assert isinstance(rows, ox.QuerySolutions)
-    return {term.value for (term,) in rows if isinstance(term, ox.NamedNode)}
+    return (rows.serialize(format=ox.QueryResultsFormat.TSV) or b"").decode().split("\n")[1:-1]
 
 
-def _lines(texts: set[str]) -> str:
-    return "\n".join(["", *sorted(texts), ""])
+def _iris(spellings: Iterable[str]) -> list[str]:
+    return [text[1:-1] for text in spellings if text[0] == "<" and text[1] != "<"]
+
+
+def _lines(texts: list[str]) -> str:
+    return "\n".join(["", *dict.fromkeys(sorted(texts)), ""])

@@ -25,8 +25,8 @@ class Server(Connection):
         if not rows or rows < self._most_sent:
             return
         # Without a LIMIT, since some servers cap only the queries that lack one.
-        first, *others = str(max(rows, _FEWEST_PROBED))
-        sizes = [int(first) + 1] + [10] * len(others)
+        digits = str(max(rows, _FEWEST_PROBED))
+        sizes = [int(digits[0]) + 1] + [10] * len(digits[1:])
         tables = " ".join(
             f"VALUES ?v{place} {{ {' '.join(map(str, range(size)))} }}"
             for place, size in enumerate(sizes)
