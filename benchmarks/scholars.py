@@ -25,7 +25,7 @@ LINKS = [  # with how many a subject has on average
 MIRRORS = {"knows": "knows", "affiliation": "member"}  # recorded for most of the links
 LANGUAGES = ["English", "Chinese", "Spanish", "German", "French", "Japanese"]
 FAR_SHARE, MIRRORED_SHARE = 0.15, 0.8
-TRIPLES_PER_COMMUNITY = 1_945  # on average
+TRIPLES_PER_COMMUNITY = 2_008  # on average
 
 Triple = tuple[str, str, str]
 

@@ -1,6 +1,6 @@
 """What a write really changes: Oxigraph does not say."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import field
 from itertools import chain, islice
 from typing import TypeAlias
@@ -11,6 +11,8 @@ from approxsparql.records import record
 
 # A change of more quads than this is a bulk change: it is counted, but not listed.
 BULK_QUADS = 10_000
+# Left to itself, Oxigraph would hold a million quads for each core, in a gigabyte each.
+_LOADED_AT_ONCE = 250_000
 
 GraphName: TypeAlias = NamedNode | BlankNode
 
@@ -117,11 +119,12 @@ def _apply_to_quads(
     return Tally(len(change.added), len(change.removed)), change
 
 
-def _apply_in_bulk(store: Store, added: Iterable[Quad], doomed: frozenset[Quad]) -> Tally:
+def _apply_in_bulk(store: Store, added: Iterator[Quad], doomed: frozenset[Quad]) -> Tally:
     # Counting twice is much cheaper than looking up every quad.
     size_before = len(store)
     for quad in doomed:
         store.remove(quad)
-    store.bulk_extend(added)
+    for first in added:
+        store.bulk_extend(chain([first], islice(added, _LOADED_AT_ONCE)))
     gone = sum(quad not in store for quad in doomed)
     return Tally(added=len(store) - size_before + gone, removed=gone)
