@@ -1,15 +1,19 @@
 """Guesses follow writes without training, and training can go on from the current model."""
 
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 from statistics import fmean
 
 import numpy as np
 import pytest
 from graphs import PREFIX, PROJECTS, company, rows, scores, split, trained, write_facts
+from pyoxigraph import Quad
 
 import approxsparql
 from approxsparql.errors import ModelError, TrainingError
+from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.associations import answers_by_entity
+from approxsparql.model.traits import count_traits
 
 RECORDED, MISSING = split(company())
 NEWCOMER = ":nina :memberOf :team3 ; :worksOn :project3_0, :project3_1 . :team3 :employs :nina"
@@ -138,6 +142,25 @@ def test_a_bulk_change_gives_what_small_ones_give(tmp_path):
     elsewhere = [(f"a{number}", "b", "c") for number in range(11_000)]
     database.load(write_facts(elsewhere, tmp_path / "more.nt"), graph="urn:other")
     assert (rows(database, query), database.info().drift) == before
+
+
+def test_small_changes_give_the_counts_of_the_whole_graph(database):
+    change(database, "INSERT", NEWCOMER + " . :nina :worksOn :nina")
+    change(database, "INSERT", MISSING[::9])
+    change(database, "DELETE", [f for f in RECORDED if "person0_0" in f] + RECORDED[::40])
+    with database.storage.reading() as snapshot:
+        model, _ = database._model.caught_up(snapshot)
+    evidence, vocabulary = model.facts.evidence, model.vocabulary
+    facts = vocabulary.facts(Quad(*row) for row in database.query("SELECT ?s ?p ?o { ?s ?p ?o }"))
+    graph = Adjacency.of(facts, len(vocabulary.entities), len(vocabulary.predicates))
+    np.testing.assert_equal(asdict(evidence.adjacency), asdict(graph))
+    for name, counted in count_traits(graph, vocabulary, facts[:0, 0], facts[:0, :2]).items():
+        np.testing.assert_equal(getattr(evidence.traits, name), counted)
+    associations = evidence.associations
+    np.testing.assert_equal(
+        (associations.offsets, associations.answered),
+        answers_by_entity(graph, associations.popular),
+    )
 
 
 def test_info_says_how_far_the_graph_has_moved_and_a_query_when_it_matters(database):

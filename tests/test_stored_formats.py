@@ -43,10 +43,11 @@ def test_it_opens_whole_and_answers(database, format):
     assert len(rows(database, query.replace("TOP 1", "METHOD MPQE"))) == 3
 
 
-def test_counting_again_gives_what_it_has_stored(database):
+@pytest.mark.parametrize("stride", [1, 3])
+def test_counting_again_gives_what_it_has_stored(database, stride):
     model = model_of(database)
     follower = Follower(model)
-    again, drift = follower.model_for(follower.as_trained)
+    again, drift = follower.model_for(follower.around(np.arange(0, len(model.vectors), stride)))
     assert not drift.share
     for part in ("traits", "associations", "adjacency"):
         stored, counted = (asdict(getattr(m.facts.evidence, part)) for m in (model, again))

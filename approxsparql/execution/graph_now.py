@@ -18,7 +18,8 @@ def graph_now(follower: Follower, snapshot: Snapshot) -> Numbered | None:
     model, store = follower.trained, snapshot.store
     graphs, change = trained_graphs(model), snapshot.changes_since(model.report.revision)
     if change is None:
-        return _numbered(triples_of_graphs(store, graphs), model.vocabulary)
+        now = _numbered(triples_of_graphs(store, graphs), model.vocabulary)
+        return replace(now, entities=np.arange(len(now.vocabulary.entities)))
     new = [quad for quad in change.added if quad.graph_name in graphs]
     gone = [
         quad
@@ -33,11 +34,14 @@ def graph_now(follower: Follower, snapshot: Snapshot) -> Numbered | None:
     touched = {(q.subject, q.predicate) for q in new + gone if str(q.predicate) in plain}
     recounted = (store.quads_for_pattern(s, p, None, g) for s, p in touched for g in graphs)
     added = _numbered(triples_of_quads(chain(new, *recounted)), model.vocabulary)
-    removed, before = _numbered(triples_of_quads(gone), model.vocabulary), follower.as_trained
+    removed = _numbered(triples_of_quads(gone), model.vocabulary)
+    before = follower.around(np.union1d(added.entities, removed.entities))
+    changed_facts = np.concatenate([added.facts, removed.facts])
     kept_values = without(before.values, np.concatenate([added.values, removed.values]))
     return replace(
         added,
-        facts=np.concatenate([without(before.facts, removed.facts), added.facts]),
+        entities=before.entities,
+        facts=np.concatenate([without(before.facts, changed_facts), added.facts]),
         values=np.concatenate([kept_values, added.values]),
     )
 
@@ -64,4 +68,6 @@ def _numbered(triples: Triples, vocabulary: Vocabulary) -> Numbered:
     facts = np.column_stack([numbers[ends[:, 0]], learned[ends[:, 1]], objects])
     values = np.column_stack([numbers[values[:, 0]], plain[values[:, 1]]])
     unusable = np.count_nonzero(ignored[unused] < 0)
-    return Numbered(vocabulary, facts, values[values[:, 0] >= 0], int(unusable))
+    values = values[values[:, 0] >= 0]
+    entities = np.unique(np.append(facts[:, ::2], values[:, 0]), return_counts=True)[0]
+    return Numbered(vocabulary, entities, facts, values, int(unusable))

@@ -1,6 +1,6 @@
 """A trained model for the graph as it is now, without training.
 
-What was counted from single entities is counted again. Weights and confidences stay.
+What was counted from the changed entities is counted again. Weights and confidences stay.
 """
 
 from dataclasses import replace
@@ -9,9 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.associations import answers_by_entity
 from approxsparql.model.drift import Drift
+from approxsparql.model.evidence import Evidence
 from approxsparql.model.model import Model
+from approxsparql.model.multimap import Multimap
 from approxsparql.model.newcomers import Aggregator
+from approxsparql.model.splicing import Splice
 from approxsparql.model.traits import count_traits, telling_classes
 from approxsparql.model.vocabulary import Vocabulary
 from approxsparql.records import record
@@ -20,11 +24,12 @@ from approxsparql.scoring.arrays import Floats, Ints
 
 @record
 class Numbered:
-    """A graph in a model's numbers. New entities come after the trained ones."""
+    """What a graph says of some entities, in a model's numbers. New ones come last."""
 
     vocabulary: Vocabulary
-    facts: Ints  # [n, 3]
-    values: Ints  # [n, 2]: an entity, and a predicate that it has a plain value for
+    entities: Ints  # in order
+    facts: Ints  # [n, 3]: all that have one of them at either end
+    values: Ints  # [n, 2]: one of them, and a predicate that it has a plain value for
     unusable: int = 0
 
 
@@ -32,43 +37,93 @@ class Numbered:
 class Follower:
     trained: Model
 
-    @cached_property
+    @property
     def as_trained(self) -> Numbered:
+        return self.around(np.arange(len(self.trained.vectors)))
+
+    def around(self, entities: Ints) -> Numbered:
+        """The part of the trained graph that is about these entities."""
         vocabulary, evidence = self.trained.vocabulary, self.trained.facts.evidence
-        values = evidence.traits.values(len(vocabulary.plain))
-        return Numbered(vocabulary, evidence.adjacency.facts(), values)
+        graph, traits = evidence.adjacency, evidence.traits
+        known = entities[entities < graph.entity_count]
+        owners, edges = graph.edges_of(known)
+        predicates, is_inverse = np.divmod(graph.relations[edges], 2)
+        rows = np.column_stack([known[owners], predicates, graph.targets[edges]])
+        incoming = rows[(is_inverse == 1) & ~np.isin(rows[:, 2], known), ::-1]
+
+        owners, entries = traits.entries_of(known)
+        values = replace(
+            traits,
+            offsets=owners.searchsorted(np.arange(len(known) + 1)),
+            traits=traits.traits[entries],
+            amounts=traits.amounts[entries],
+        ).values(len(vocabulary.plain))
+        values[:, 0] = known[values[:, 0]]
+        facts = np.concatenate([rows[is_inverse == 0], incoming])
+        return Numbered(vocabulary, entities, facts, values)
 
     def model_for(self, now: Numbered) -> tuple[Model, Drift]:
-        model, vocabulary = self.trained, now.vocabulary
-        evidence, size = model.facts.evidence, len(vocabulary.entities)
-        graph = Adjacency.of(now.facts, size, len(vocabulary.predicates))
-        before, after = self.as_trained.facts, graph.facts()
-        added, removed = without(after, before), without(before, after)
-        is_present = (graph.degrees > 0) | (np.bincount(now.values[:, 0], minlength=size) > 0)
-        deleted = frozenset(np.flatnonzero(~is_present).tolist())
+        """The entities that `now` leaves out must have kept their facts and values."""
+        model, before = self.trained, self.around(now.entities).facts
+        added, removed = without(now.facts, before), without(before, now.facts)
+        evidence = self._recounted(now)
+        graph, valued = evidence.adjacency, np.isin(now.entities, now.values[:, 0])
+        deleted = frozenset(now.entities[(graph.degrees[now.entities] == 0) & ~valued].tolist())
 
         predictor_vectors, encoder_vectors = self._vectors(graph)
-        changed = np.unique(np.concatenate([added, removed])[:, ::2])
-        evidence = replace(
-            evidence,
-            adjacency=graph,
-            traits=replace(
-                evidence.traits, **count_traits(graph, vocabulary, self._classes, now.values)
-            ),
-            predictor=evidence.predictor.following(graph, predictor_vectors, changed),
-            associations=evidence.associations.following(graph),
-            newcomers=len(vocabulary.new),
-        )
-        new = len(vocabulary.new)
-        lost = np.concatenate([without(model.facts.deleted, after), removed])
-        drift = Drift(len(before), len(added), len(removed), new, len(deleted), now.unusable)
+        changed = np.concatenate([added, removed])[:, ::2].ravel()
+        predictor = evidence.predictor.following(graph, predictor_vectors, changed)
+        new, trained_on = len(now.vocabulary.new), len(model.facts.evidence.adjacency.targets) // 2
+        evidence = replace(evidence, predictor=predictor, newcomers=new)
+        lost = np.concatenate([without(model.facts.deleted, added), removed])
         return replace(
             model,
-            vocabulary=replace(vocabulary, deleted=deleted),
+            vocabulary=replace(now.vocabulary, deleted=deleted),
             facts=replace(model.facts, evidence=evidence, deleted=lost),
             vectors=encoder_vectors,
             ranker=replace(model.ranker, vectors=encoder_vectors),
-        ), drift
+        ), Drift(trained_on, len(added), len(removed), new, len(deleted), now.unusable)
+
+    def _recounted(self, now: Numbered) -> Evidence:
+        """Count a small graph of just these facts, and splice its rows into the whole one's."""
+        evidence = self.trained.facts.evidence
+        graph, traits, associations = evidence.adjacency, evidence.traits, evidence.associations
+        asking, relations = np.divmod(associations.popular.keys[:-1], graph.relation_count)
+        is_mentioned = np.zeros(len(now.vocabulary.entities), bool)
+        for mentions in (now.entities, now.facts[:, ::2], self._classes, asking):
+            is_mentioned[mentions] = True
+        mentioned, local = np.flatnonzero(is_mentioned), is_mentioned.cumsum() - 1
+        facts, values, rows = now.facts.copy(), now.values.copy(), local[now.entities]
+        facts[:, ::2], values[:, 0] = local[facts[:, ::2]], local[values[:, 0]]
+        part = Adjacency.of(facts, len(mentioned), graph.relation_count // 2)
+
+        splice = Splice(graph.offsets, now.entities, part.offsets, rows)
+        sources = np.arange(len(local)).repeat(np.diff(splice.offsets))
+        steps = splice.column(graph.relations, part.relations)
+        graph = replace(
+            graph,
+            offsets=splice.offsets,
+            relations=steps,
+            targets=splice.column(graph.targets, mentioned[part.targets]),
+            by_question=graph.by_question.of(graph.question(sources, steps)),
+        )
+
+        counted = count_traits(part, now.vocabulary, local[self._classes], values)
+        splice = Splice(traits.offsets, now.entities, counted["offsets"], rows)
+        traits = replace(
+            traits,
+            offsets=splice.offsets,
+            traits=splice.column(traits.traits, counted["traits"]),
+            amounts=splice.column(traits.amounts, counted["amounts"]),
+            defining=splice.column(traits.defining, counted["defining"]),
+        )
+
+        popular = Multimap.of(part.question(local[asking], relations))
+        offsets, answered = answers_by_entity(part, popular)
+        splice = Splice(associations.offsets, now.entities, offsets, rows)
+        answered = splice.column(associations.answered, answered)
+        associations = replace(associations, offsets=splice.offsets, answered=answered)
+        return replace(evidence, adjacency=graph, traits=traits, associations=associations)
 
     def _vectors(self, graph: Adjacency) -> tuple[Floats, Floats]:
         """The predictor's and the encoder's."""

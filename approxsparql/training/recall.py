@@ -20,13 +20,14 @@ LARGEST_SHARE = 0.03  # deleting more would take the sample's evidence away too
 
 def measure_recall(model: Model, unspoilt: FactModel, held: Ints, rng: Generator) -> Floats:
     """In logits: facts that `model` learned and lost, against those that `unspoilt` never saw."""
-    follower = Follower(model)
-    whole = follower.as_trained
-    count = min(SAMPLED_FACTS, int(LARGEST_SHARE * len(whole.facts)))
+    follower, graph = Follower(model), model.facts.evidence.adjacency
+    facts = graph.facts()
+    count = min(SAMPLED_FACTS, int(LARGEST_SHARE * len(facts)))
     # Like a held-out fact, none is the last one of an entity.
-    degrees = model.facts.evidence.adjacency.degrees
-    lost = rng.permutation(whole.facts[(degrees[whole.facts[:, ::2]] > 1).all(axis=1)])[:count]
-    bereft, _ = follower.model_for(replace(whole, facts=without(whole.facts, lost)))
+    spare = np.flatnonzero((graph.degrees[facts[:, ::2]] > 1).all(axis=1))
+    lost = facts[rng.choice(spare, min(count, len(spare)), replace=False)]
+    around = follower.around(np.unique(lost[:, ::2]))
+    bereft, _ = follower.model_for(replace(around, facts=without(around.facts, lost)))
     unseen = rng.permutation(held)[:SAMPLED_FACTS]
     gap = _mean_logit(bereft.facts, lost) - _mean_logit(unspoilt, unseen)
     return np.array(max(gap, 0), np.float32)
