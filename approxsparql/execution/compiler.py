@@ -4,7 +4,7 @@ Whatever the model can't guess is run on Oxigraph here, and goes in as a table.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pyoxigraph as ox
 
@@ -17,6 +17,7 @@ from approxsparql.model.vocabulary import Vocabulary, parse_term
 from approxsparql.planning.neighbours import connected
 from approxsparql.planning.plan import Body
 from approxsparql.planning.sites import GraphName, in_graph
+from approxsparql.records import record
 from approxsparql.syntax.rewriting import with_children
 from approxsparql.syntax.scope import in_scope, mentioned
 from approxsparql.syntax.tree import Bind, Element, Group, Triple, Values
@@ -41,7 +42,7 @@ def is_guessed(triple: Triple, vocabulary: Vocabulary) -> bool:
     return edge_of(triple, vocabulary) is not None
 
 
-@dataclass(frozen=True)
+@record
 class Compiler:
     oxigraph: Oxigraph
     numbering: Numbering

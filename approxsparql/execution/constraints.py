@@ -1,15 +1,15 @@
 """What a group's neighbours allow, as tables for its search."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Self
 
 from approxsparql.inference.table import UNBOUND, Table
 from approxsparql.planning.plan import GroupPlan
+from approxsparql.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Constraints:
     """For the outer solutions that bind the same keys."""
 

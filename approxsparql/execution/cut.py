@@ -1,7 +1,6 @@
 """Rule 5: the best TOP rows for each key, among those that survive the rest of the scope."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from approxsparql.execution.likely import OWNER, Ranking
 from approxsparql.inference.table import Table
 from approxsparql.planning.plan import GroupPlan
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Ints, Mask
 
 Trial = Callable[[Table], list[int]]  # the places of the rows that survive
@@ -16,7 +16,7 @@ Trial = Callable[[Table], list[int]]  # the places of the rows that survive
 FEWEST_TRIED = 32  # at a time
 
 
-@dataclass(frozen=True)
+@record
 class Cut:
     rows: Table
     left_out: bool  # whether more rows than TOP are known to survive

@@ -1,7 +1,7 @@
 """One group's likely rows: constrain, search, and leave out what is exact."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,12 +17,15 @@ from approxsparql.inference.binder import Request
 from approxsparql.inference.budget import Budget
 from approxsparql.inference.pattern import Pattern
 from approxsparql.inference.rows import scored_rows
-from approxsparql.inference.table import MOST_ROWS, Table
+from approxsparql.inference.table import MOST_ROWS, UNBOUND, Table
 from approxsparql.inference.unverified import can_encode
 from approxsparql.model.model import Model
+from approxsparql.model.multimap import mask_of
 from approxsparql.planning.neighbours import Neighbours
 from approxsparql.planning.plan import GroupPlan
 from approxsparql.planning.sites import in_graph
+from approxsparql.records import record
+from approxsparql.scoring.arrays import Mask
 from approxsparql.syntax.scope import certain, in_scope
 
 MOST_TRIED = 100_000  # likely rows that are offered to the rest of the scope
@@ -35,7 +38,7 @@ _NOT_ENCODABLE = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Ranking:
     """Likely rows, best first. Of each subject's, `depth` are there, and one more if any went."""
 
@@ -119,10 +122,11 @@ class LikelyRows:
         room = MOST_ROWS if group.wanted is None else MOST_TRIED
         count = max(1, sum(batch.size for batch in parts))
         depth = max(room // count, LEAST_TRIED_EACH, 2 * (group.wanted or 0))
-        found = [recorded[:0]]
+        found, unanswered = [recorded[:0]], self._unanswered(recorded)
         for batch in parts:
             with self.profile.of(group, "Verify").timed() as effort:
-                rows = scored_rows(self._request(group, filtered or batch.scanned), batch.patterns)
+                request = self._request(group, filtered or batch.scanned, unanswered)
+                rows = scored_rows(request, batch.patterns)
                 rows = rows[rows.chances >= group.minimum].unless(recorded)
                 effort.count += len(rows)
                 if len(rows) > depth:
@@ -131,7 +135,13 @@ class LikelyRows:
             found.append(rows)
         return Table.stacked(found), depth
 
-    def _request(self, group: GroupPlan, filtered: bool) -> Request:
+    def _unanswered(self, recorded: Table) -> Mask | None:
+        if len(recorded.columns) != 1:
+            return None
+        (terms,) = recorded.columns.values()
+        return ~mask_of(self.model.entities_among(terms[terms != UNBOUND]), len(self.model.vectors))
+
+    def _request(self, group: GroupPlan, filtered: bool, unanswered: Mask | None = None) -> Request:
         edges = len(self.model.facts.evidence.adjacency.targets)
         return Request(
             self.model,
@@ -140,6 +150,7 @@ class LikelyRows:
             group.verified,
             traced=group.why is not None,
             retrieval=self.profile.of(group, "Retrieve"),
+            unanswered=unanswered,
         )
 
     def _best_first(self, group: GroupPlan, rows: Table) -> Table:

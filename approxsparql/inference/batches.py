@@ -1,7 +1,6 @@
 """Split a search for many subjects, so that each gets its own best rows in bounded memory."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from math import prod
 
@@ -13,13 +12,14 @@ from approxsparql.inference.budget import FEW_VALUES
 from approxsparql.inference.factors import Factors
 from approxsparql.inference.pattern import Exclusion, Pattern
 from approxsparql.inference.table import Table
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Ints
 
 MOST_SCANNED = 2_000  # bindings for one subject; among more, retrieval pays
 FACTS_PER_BATCH = 250_000
 
 
-@dataclass(frozen=True)
+@record
 class Batch:
     patterns: Sequence[Pattern]  # the alternatives, for just this batch's subjects
     size: int

@@ -1,24 +1,28 @@
 """One step of a search: find a variable's candidates, and score each on every edge into it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
+from functools import cached_property
 
 import numpy as np
 
 from approxsparql.inference import matches, retrieval
-from approxsparql.inference.budget import MOST_REACHED, Budget
+from approxsparql.inference.budget import GLANCES_IN_BREADTH, MOST_REACHED, Budget
 from approxsparql.inference.effort import Effort
+from approxsparql.inference.encoding import Encoder
 from approxsparql.inference.expansion import Expansion
 from approxsparql.inference.factors import Factors
 from approxsparql.inference.order import Order
 from approxsparql.inference.pattern import Edge, Node, Pattern
+from approxsparql.inference.proposals import proposals
 from approxsparql.inference.table import Table
 from approxsparql.model.model import Model
-from approxsparql.model.multimap import places_in_runs
-from approxsparql.scoring.arrays import Ints
+from approxsparql.model.multimap import distinct, mask_of, places_in_runs
+from approxsparql.records import record
+from approxsparql.scoring.arrays import Ints, Mask
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     """What holds for the whole search of one APPROX group."""
 
@@ -28,9 +32,15 @@ class Request:
     verified: bool = True  # false for METHOD MPQE
     traced: bool = False  # whether rows keep their best match
     retrieval: Effort = field(default_factory=Effort)
+    # By entity, if there is one answer variable: whether it has no exact row yet.
+    unanswered: Mask | None = None
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.model)
 
 
-@dataclass(frozen=True)
+@record
 class Binder:
     request: Request
     pattern: Pattern
@@ -43,17 +53,18 @@ class Binder:
         """Add a table for each of the edges, which lead from bound nodes to the target."""
         ordered = sorted(set(edges), key=lambda e: (e.relation, self.order.urgency(e.source)))
         expansions = [self._expansion(edge) for edge in ordered]
+        wanted = self.request.unanswered if target in self.request.answers else None
         if isinstance(target, int):
             candidates = np.array([target])
         else:
             with self.request.retrieval.timed() as effort:
-                candidates = self._candidates(target, expansions, is_new)
+                candidates = self._candidates(target, expansions, is_new, wanted)
                 effort.count += len(candidates)
         for expansion in expansions:
             guessed = self._affordable(expansion, len(candidates)).guessed(candidates)
             if self.request.traced:
                 guessed = replace(guessed, matches=matches.single(guessed.hinges, guessed.chances))
-            self.factors.add(Table.stacked([expansion.recorded(), guessed]))
+            self.factors.add(Table.stacked([expansion.recorded(wanted), guessed]))
 
     def _expansion(self, edge: Edge) -> Expansion:
         source, relation, _ = edge
@@ -65,14 +76,14 @@ class Binder:
                 np.array([source]),
                 relation % 2 == 0 and source < traits.literal_count,
             )
-            return Expansion(facts, edge, anchor, anchor[:0] if is_literal_subject else anchor)
-        values = self.factors.values(source)
-        assert values is not None
+            chosen = anchor[:0] if is_literal_subject else anchor
+            return Expansion(facts, edge, anchor, np.ones(1), chosen)
+        values, chances = self.factors.best_chances(source)
         sources = self.request.model.entities_among(values)
         chosen = sources[traits.fitting(relation)[sources]]
         if source not in self.request.answers and len(chosen) > self.request.budget.sources:
             chosen = self._worth_guessing_for(source, relation, chosen)
-        return Expansion(facts, edge, sources, chosen)
+        return Expansion(facts, edge, sources, chances[: len(sources)], chosen)
 
     def _worth_guessing_for(self, variable: str, relation: int, entities: Ints) -> Ints:
         """For each binding of the answers so far, the likely values that lack the most facts."""
@@ -86,15 +97,19 @@ class Binder:
         _, subjects = worth.groups(self.request.answers)
         order = np.lexsort((-worth.chances, subjects))
         best = order[places_in_runs(subjects[order]) < self.request.budget.sources]
-        return np.unique(worth.columns[variable][best])
+        return distinct(worth.columns[variable][best])
 
-    def _candidates(self, target: str, expansions: list[Expansion], is_new: bool) -> Ints:
-        """What MPQE retrieves, and what a walk from the sources reaches."""
+    def _candidates(
+        self, target: str, expansions: list[Expansion], is_new: bool, wanted: Mask | None
+    ) -> Ints:
+        """What a walk from the sources speaks for, and what MPQE retrieves."""
         model, budget = self.request.model, self.request.budget
         fits = retrieval.fitting(model, self.pattern.edges, target)
+        if wanted is not None:
+            fits &= wanted
         if (allowed := self.factors.values(target)) is not None:
             allowed = model.entities_among(allowed)
-            fits &= np.bincount(allowed, minlength=len(fits)) > 0
+            fits &= mask_of(allowed, len(fits))
         subjects = self.request.answers - {target}
         if target in self.pattern.tested or target in self.outer or not is_new:
             # Something else has chosen, or will choose, among them: being near is beside the point.
@@ -102,21 +117,24 @@ class Binder:
             if np.count_nonzero(fits) <= count:
                 return np.flatnonzero(fits)
         else:
-            recorded = min(len(e.reach()) if len(e.sources) == 1 else 0 for e in expansions)
-            count = budget.candidates(target in self.request.answers, recorded)
+            count = budget.candidates(target in self.request.answers)
             sources = sum(len(e.chosen) for e in expansions if e.is_wide)
             if sources and target in self.request.answers and not subjects & self.pinned.keys():
                 count = budget.widened(count, sources, fitting=int(np.count_nonzero(fits)))
 
-        vectors = retrieval.query_vectors(model, self.order.pattern, target, self.pinned, subjects)
-        found = np.zeros_like(fits)
-        found[retrieval.candidates(model, vectors, fits, allowed, count)] = True
-        for expansion in expansions:
-            found[expansion.proposals(each=expansion.edge.source in subjects)] = True
-            reached = np.bincount(expansion.reach(), minlength=len(fits)) > 0
-            if np.count_nonzero(reached) <= MOST_REACHED:
-                found |= reached
-        return np.flatnonzero(found & fits)
+        vectors = self.request.encoder.vectors(self.order.pattern, target, self.pinned, subjects)
+        # Recorded answers take up places among the nearest.
+        answers = (len(e.followed[1]) if len(e.sources) == 1 else 0 for e in expansions)
+        recorded = min(MOST_REACHED, *answers)
+        proposed = list(proposals(expansions, fits, count // 2, subjects))
+        if allowed is None and count < retrieval.MOST_CANDIDATES:
+            nearest = retrieval.looked_up(model, vectors, count // GLANCES_IN_BREADTH + recorded)
+            found = distinct(*proposed, *nearest)
+            if len(found := found[fits[found]]) >= count // 2:
+                return found
+        nearest = [retrieval.candidates(model, vectors, fits, allowed, count + recorded)]
+        found = distinct(*proposed, *nearest)
+        return found[fits[found]]
 
     def _affordable(self, expansion: Expansion, targets: int) -> Expansion:
         granted = self.request.budget.spend(len(expansion.chosen), targets)

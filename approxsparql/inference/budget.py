@@ -10,6 +10,8 @@ from approxsparql.inference.retrieval import MOST_CANDIDATES
 FEW_VALUES = 16  # a variable with no more is as good a start as an anchor
 STABLE_TOP = 300  # up to this TOP, the candidates are the same whatever TOP is
 INNER_CANDIDATES = 200  # for an existential variable
+# Where rules propose half of the candidates, a glance at the nearest entities is enough.
+GLANCES_IN_BREADTH = 6
 MOST_REACHED = 5_000  # entities that recorded facts may add to the candidates
 FEWEST_SOURCES, MOST_SOURCES = 4, 24
 SOURCES_BY_EDGES = 800_000  # the larger the graph, the dearer a walk from one source
@@ -30,9 +32,8 @@ class Budget:
         sources = min(MOST_SOURCES, max(FEWEST_SOURCES, SOURCES_BY_EDGES // max(1, edge_count)))
         return cls(max(least, 2 * (top or 0)), sources, PAIR_BUDGET)
 
-    def candidates(self, is_answer: bool, recorded: int) -> int:
-        """How many to retrieve. Recorded answers take up places among the nearest."""
-        return (self.breadth if is_answer else INNER_CANDIDATES) + min(recorded, MOST_REACHED)
+    def candidates(self, is_answer: bool) -> int:
+        return self.breadth if is_answer else INNER_CANDIDATES
 
     def widened(self, count: int, sources: int, fitting: int) -> int:
         """One query vector can't speak for many subjects: take as many as there is room for."""

@@ -13,8 +13,7 @@ from approxsparql.inference import retrieval
 from approxsparql.inference.binder import Request
 from approxsparql.inference.pattern import Pattern
 from approxsparql.inference.table import Table
-from approxsparql.model.model import Model
-from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.arrays import Floats
 from approxsparql.scoring.probability import bent
 
 HOPS, JOINS, ENCODED, COSINE = range(4)
@@ -23,6 +22,8 @@ MOST_STEPS = 3  # training asks no larger patterns
 
 
 def calibrated(request: Request, pattern: Pattern, rows: Table) -> Table:
+    if len(pattern.positive_edges) < 2:
+        return rows
     powers = np.exp(row_features(request, pattern, rows) @ request.model.row_weights)
     return replace(rows, chances=bent(rows.chances, powers))
 
@@ -44,9 +45,6 @@ def row_features(request: Request, pattern: Pattern, rows: Table) -> Floats:
         terms = rows.columns[answer]
         known = terms < len(request.model.vectors)
         features[known, ENCODED] = 1
-        features[known, COSINE] = _cosines(request.model, pattern, answer, terms[known])
+        vectors = request.encoder.vectors(pattern, answer, {})
+        features[known, COSINE] = retrieval.cosines(request.model, vectors, terms[known])
     return features
-
-
-def _cosines(model: Model, pattern: Pattern, answer: str, entities: Ints) -> Floats:
-    return retrieval.cosines(model, retrieval.query_vectors(model, pattern, answer, {}), entities)

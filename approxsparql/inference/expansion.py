@@ -1,23 +1,22 @@
 """The facts, recorded and guessed, that match one edge of a pattern."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from approxsparql.inference.matches import fact_numbers
 from approxsparql.inference.pattern import Edge
-from approxsparql.inference.retrieval import MOST_SHARES
 from approxsparql.inference.table import MOST_ROWS, Table
 from approxsparql.model.evidence import Clues
 from approxsparql.model.facts import FactModel
-from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.model.nearness import Trail
+from approxsparql.records import record
+from approxsparql.scoring.arrays import Floats, Ints, Mask
 
 SOURCES_PER_BATCH = 32
-PROPOSALS = 300
 
 
-@dataclass(frozen=True)
+@record
 class Expansion:
     """An edge whose source is bound. Recorded facts are followed from all its sources, and others
     are guessed for the chosen ones."""
@@ -25,34 +24,37 @@ class Expansion:
     facts: FactModel
     edge: Edge
     sources: Ints
+    chances: Floats  # of the sources, roughly
     chosen: Ints
 
     @property
     def is_wide(self) -> bool:
         return len(self.chosen) > SOURCES_PER_BATCH
 
-    def reach(self) -> Ints:
-        """Where the recorded facts lead."""
-        return self._recorded[1]
+    @cached_property
+    def followed(self) -> tuple[Ints, Ints]:
+        """For every recorded fact: the place of its source, and its target."""
+        return self.facts.evidence.adjacency.follow(self.sources, self.edge.relation)
 
-    def proposals(self, each: bool) -> Ints:
-        """Where the rules lead most strongly: for `each` source, or for all together."""
+    @cached_property
+    def followed_from_chosen(self) -> tuple[Ints, Ints]:
+        if self.chosen is self.sources:
+            return self.followed
+        return self.facts.evidence.adjacency.follow(self.chosen, self.edge.relation)
+
+    @cached_property
+    def promise(self) -> list[Trail]:
+        """Where the rules lead from the chosen sources, unless those are too many to ask."""
         if self.is_wide or not len(self.chosen):
-            return np.empty(0, np.int64)
-        evidence = self.facts.evidence
-        strengths = np.zeros(evidence.adjacency.entity_count, np.float32)
-        for _, targets, weights in evidence.promise(self._clues):
-            np.add.at(strengths, targets, weights)
-        strengths[self.reach()] = 0
-        reached = np.flatnonzero(strengths > 0)
-        count = PROPOSALS * (min(len(self.chosen), MOST_SHARES) if each else 1)
-        if len(reached) <= count:
-            return reached
-        return reached[np.argpartition(-strengths[reached], count)[:count]]
+            return []
+        return list(self.facts.evidence.promise(self._clues))
 
-    def recorded(self) -> Table:
-        sources, targets = self._recorded
-        return self._table(sources, targets, np.ones(len(targets)))
+    def recorded(self, wanted: Mask | None = None) -> Table:
+        """`wanted` tells by entity which targets matter."""
+        owners, targets = self.followed
+        if wanted is not None:
+            owners, targets = owners[kept := wanted[targets]], targets[kept]
+        return self._table(self.sources[owners], targets, np.ones(len(targets)))
 
     def guessed(self, targets: Ints) -> Table:
         if not len(self.chosen) or not len(targets):
@@ -70,7 +72,7 @@ class Expansion:
         else:
             blocks = [self._block(batch, relation, targets) for batch in _batches(self.chosen)]
             chances = np.concatenate(blocks)
-        rows, columns = np.nonzero(chances > 0)
+        rows, columns = (chances > 0).nonzero()
         guesses = self._table(self.chosen[rows], targets[columns], chances[rows, columns])
         return guesses.best(MOST_ROWS)
 
@@ -79,22 +81,20 @@ class Expansion:
         evidence = self.facts.evidence
         if not len(sources):
             return np.zeros((0, len(targets)))
-        clues = self._clues if sources is self.chosen else evidence.clues(sources, relation)
+        if sources is self.chosen:
+            clues, (owners, answers) = self._clues, self.followed_from_chosen
+        else:
+            clues = evidence.clues(sources, relation)
+            owners, answers = evidence.adjacency.follow(sources, relation)
         chances = self.facts.probabilities(sources, relation, targets, clues)
-        owners, answers = evidence.adjacency.follow(sources, relation)
-        columns = targets.searchsorted(answers).clip(max=len(targets) - 1)
-        present = targets[columns] == answers
+        columns = targets.searchsorted(answers)
+        present = targets.take(columns, mode="clip") == answers
         chances[owners[present], columns[present]] = 0
         return chances
 
     @cached_property
     def _clues(self) -> Clues:
         return self.facts.evidence.clues(self.chosen, self.edge.relation)
-
-    @cached_property
-    def _recorded(self) -> tuple[Ints, Ints]:
-        owners, targets = self.facts.evidence.adjacency.follow(self.sources, self.edge.relation)
-        return self.sources[owners], targets
 
     def _table(self, sources: Ints, targets: Ints, chances: Floats) -> Table:
         source, relation, target = self.edge

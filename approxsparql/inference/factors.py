@@ -5,12 +5,12 @@ all of a binding's matches share must multiply their noisy-or, and not each of t
 """
 
 from collections.abc import Collection, Iterable
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
-from approxsparql.inference.table import UNBOUND, Table
-from approxsparql.scoring.arrays import Ints
+from approxsparql.inference.table import Table
+from approxsparql.scoring.arrays import Floats, Ints
 
 
 class Factors:
@@ -32,11 +32,20 @@ class Factors:
 
     def values(self, variable: str) -> Ints | None:
         """What the variable can still be, in order; None if nothing restricts it."""
-        columns = [table.columns[variable] for table in self._having(variable)]
-        if not columns:
-            return None
-        distinct = (np.flatnonzero(np.bincount(column - UNBOUND)) + UNBOUND for column in columns)
-        return reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), distinct)
+        values = [table.values(variable) for table in self._having(variable)]
+        return reduce(partial(np.intersect1d, assume_unique=True), values) if values else None
+
+    def best_chances(self, variable: str) -> tuple[Ints, Floats]:
+        """Its values in order, each with the chance of its best match so far, roughly."""
+        values = self.values(variable)
+        assert values is not None
+        chances = np.ones(len(values))
+        for table in self._having(variable):
+            own = table.values(variable)
+            best = np.zeros(len(own))
+            np.maximum.at(best, own.searchsorted(table.columns[variable]), table.chances)
+            chances *= best if own is values else best[own.searchsorted(values)]
+        return values, chances
 
     def marginal(self, variable: str) -> Table:
         """The variable's values, with a rough chance for each."""

@@ -1,17 +1,17 @@
 """The order in which a search binds variables: from the anchors towards the answers."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Self
 
 from approxsparql.inference.pattern import Edge, Node, Pattern
+from approxsparql.records import record
 from approxsparql.scoring.encoder import distances
 
 Urgency = tuple[float, int]
 UTMOST: Urgency = float("inf"), 0
 
 
-@dataclass(frozen=True)
+@record
 class Order:
     """Of a whole pattern, with all the branches of its UNIONs."""
 

@@ -9,6 +9,7 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 from approxsparql.inference.table import Table
+from approxsparql.records import record
 
 Node = str | int  # a variable's name, or an anchor's entity number
 MOST_READINGS = 16
@@ -58,7 +59,7 @@ class PlainStep:
     outputs: set[str]
 
 
-@dataclass(frozen=True)
+@record
 class Pattern:
     """A conjunction."""
 

@@ -153,7 +153,8 @@ class _Conjunction:
             return
         outer = {variable: self.factors.marginal(variable) for variable in check.variables}
         order = Order.towards(check.variables, check.pattern)
-        excluded = _Conjunction(self.request, check.pattern, order, check.variables, outer)
+        request = replace(self.request, unanswered=None)
+        excluded = _Conjunction(request, check.pattern, order, check.variables, outer)
         left = bindings.unless(excluded.solve())
         if self.request.traced:
             left = replace(left, matches=matches.single(matches.NO_FACT, left.chances))

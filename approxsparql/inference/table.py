@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from approxsparql.inference import matches
 from approxsparql.inference.matches import Matches
-from approxsparql.model.multimap import Multimap, places_in_runs, spread
+from approxsparql.model.multimap import Multimap, distinct, places_in_runs, spread
 from approxsparql.scoring import probability
 from approxsparql.scoring.arrays import Floats, Ints
 
@@ -44,7 +45,7 @@ class Table:
     def stacked(cls, tables: Sequence[Table]) -> Table:
         """One below the other. Rows may now repeat, until `onto` combines them."""
         columns = {
-            name: np.concatenate([t.columns.get(name, np.full(len(t), UNBOUND)) for t in tables])
+            name: np.concatenate([table.column(name) for table in tables])
             for name in set().union(*(table.variables for table in tables))
         }
         chances = np.concatenate([table.chances for table in tables])
@@ -63,6 +64,19 @@ class Table:
     @property
     def variables(self) -> set[str]:
         return set(self.columns)
+
+    def column(self, variable: str) -> Ints:
+        return self.columns[variable] if variable in self.columns else np.full(len(self), UNBOUND)
+
+    def values(self, variable: str) -> Ints:
+        """The distinct ones, in order."""
+        if variable not in self._values:
+            self._values[variable] = distinct(self.columns[variable])
+        return self._values[variable]
+
+    @cached_property
+    def _values(self) -> dict[str, Ints]:
+        return {}
 
     def groups(self, variables: Iterable[str]) -> tuple[Table, Ints]:
         """The distinct bindings of these variables, all certain, and the one that each row has."""

@@ -6,10 +6,12 @@ import numpy as np
 
 from approxsparql.inference import retrieval
 from approxsparql.inference.binder import Request
+from approxsparql.inference.budget import MOST_REACHED
 from approxsparql.inference.factors import Factors
 from approxsparql.inference.order import Order
 from approxsparql.inference.pattern import Pattern, PlainStep
 from approxsparql.inference.table import Table
+from approxsparql.model.multimap import distinct
 from approxsparql.scoring.arrays import Ints
 from approxsparql.scoring.probability import sigmoid
 
@@ -61,13 +63,13 @@ def _ranked(
     request: Request, pattern: Pattern, variable: str, domains: Mapping[str, Ints]
 ) -> Table:
     model = request.model
-    vectors = retrieval.query_vectors(model, pattern, variable, domains)
+    vectors = request.encoder.vectors(pattern, variable, domains)
     fits = retrieval.fitting_somehow(model, pattern, variable)
     allowed = model.entities_among(domains[variable]) if variable in domains else None
-    count = request.budget.candidates(
-        is_answer=True, recorded=_recorded_answers(request, pattern, variable)
+    recorded = min(_recorded_answers(request, pattern, variable), MOST_REACHED)
+    entities = retrieval.candidates(
+        model, vectors, fits, allowed, request.budget.breadth + recorded
     )
-    entities = retrieval.candidates(model, vectors, fits, allowed, count)
     slope, offset = model.cosine_line
     cosines = retrieval.cosines(model, vectors, entities)
     return Table.independent({variable: entities}, sigmoid(slope * cosines + offset))
@@ -82,5 +84,5 @@ def _recorded_answers(request: Request, pattern: Pattern, variable: str) -> int:
             for source, relation, target in (edge, edge.towards(edge.source)):
                 known = np.array([source]) if isinstance(source, int) else reached.get(source)
                 if known is not None and target not in reached:
-                    reached[target] = np.unique(graph.follow(known, relation)[1])
+                    reached[target] = distinct(graph.follow(known, relation)[1])
     return len(reached.get(variable, ()))

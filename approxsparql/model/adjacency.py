@@ -5,17 +5,17 @@ target): predicate p is followed forwards as relation 2p, and backwards as relat
 `relation ^ 1` is a relation's inverse.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from approxsparql.model.multimap import Multimap, spread
+from approxsparql.model.multimap import DenseMultimap, Multimap, spread
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Ints, Mask
 
 
-@dataclass(frozen=True)
+@record
 class Adjacency:
     """Edges sorted by source, relation and target."""
 
@@ -23,7 +23,7 @@ class Adjacency:
     offsets: Ints  # the edges of entity e are offsets[e]:offsets[e + 1]
     relations: Ints
     targets: Ints
-    by_question: Multimap  # keyed by question(source, relation)
+    by_question: DenseMultimap  # keyed by question(source, relation)
 
     @classmethod
     def of(cls, facts: Ints, entity_count: int, predicate_count: int) -> Self:
@@ -35,7 +35,7 @@ class Adjacency:
         questions, targets = np.divmod(edges[np.diff(edges, prepend=-1) > 0], entity_count)
         offsets = questions.searchsorted(np.arange(entity_count + 1) * relation_count)
         relations = questions % relation_count
-        return cls(relation_count, offsets, relations, targets, Multimap.of(questions))
+        return cls(relation_count, offsets, relations, targets, DenseMultimap.of(questions))
 
     @property
     def entity_count(self) -> int:

@@ -4,17 +4,17 @@ Rules with constants only ever speak for a fact, and count overlapping reasons t
 of each popular question on all the others does neither.
 """
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.multimap import Multimap, spread
+from approxsparql.model.multimap import Multimap, ranges
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 
 
-@dataclass(frozen=True)
+@record
 class Associations:
     popular: Multimap  # the questions with the most answers; one more stands for "is anything"
     offsets: Ints  # entity e is an answer to answered[offsets[e]:offsets[e + 1]]
@@ -27,13 +27,13 @@ class Associations:
     def scores(self, questions: Ints, entities: Ints) -> Floats:
         """[questions, entities]: how well each entity suits; 0 if the question is not popular."""
         scores = np.zeros((len(questions), len(entities)), np.float32)
-        rows, places = self.popular.find(questions)
+        slots, ends = self.popular.slots(questions)
+        (rows,) = (slots < ends).nonzero()
         if len(rows):
             starts = self.offsets[entities]
-            counts = self.offsets[entities + 1] - starts
-            reasons = self.answered[spread(starts, counts)[1]]
-            effects = self.effects[places[:, None], reasons]
-            scores[rows] = np.add.reduceat(effects, counts.cumsum() - counts, axis=1)
+            firsts, entries = ranges(starts, self.offsets[entities + 1] - starts)
+            cells = slots[rows, None] * self.effects.shape[1] + self.answered[entries]
+            scores[rows] = np.add.reduceat(self.effects.take(cells), firsts, axis=1)
         return scores
 
 

@@ -7,7 +7,7 @@ and are left out. Training and querying both read the features from here.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from approxsparql.model.ends import Ends
 from approxsparql.model.evidence import Evidence
 from approxsparql.model.multimap import Multimap
 from approxsparql.model.peers import likeness_to_peers
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 
 Features = dict[str, Floats]  # by name, a value for each fact
@@ -32,7 +33,7 @@ _PATH_FEATURES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Circumstances:
     evidence: Evidence
     plain_count: int  # of the predicates that have plain values

@@ -1,12 +1,12 @@
 """How far a graph has moved since its model was trained."""
 
-from dataclasses import dataclass
+from approxsparql.records import record
 
 # Twice the change after which training was measured to gain under half a point of MRR.
 NOTABLE_SHARE = 0.1
 
 
-@dataclass(frozen=True)
+@record
 class Drift:
     trained_on: int  # facts, which are links and categories
     added: int = 0

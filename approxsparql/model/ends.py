@@ -1,18 +1,18 @@
 """One end of some facts, as it would be without any link to the other end."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.multimap import places_in_runs, spread
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 
 MOST_EDGES = 256
 
 
-@dataclass(frozen=True)
+@record
 class Ends:
     """Each of `entities` is said to have the relation to the entity at its place in `others`."""
 

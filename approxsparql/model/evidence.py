@@ -4,17 +4,18 @@ Training and querying both read them from here. They are the same whichever end 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.associations import Associations
+from approxsparql.model.multimap import mask_of
 from approxsparql.model.nearness import STEPS, Trail, trails
 from approxsparql.model.predictor import Predictor
 from approxsparql.model.rules import ConstantRules, Firings, PathRules
 from approxsparql.model.traits import Traits
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 
 # The features of a pair. Those in twos are seen from the subject, then from the object.
@@ -31,16 +32,16 @@ LEVEL = 4  # the predictor's one feature of an end
 FEWEST_FOR_RULES = 5  # answers; a question with fewer is seldom the head of a rule with a constant
 
 
-@dataclass(frozen=True)
+@record
 class Clues:
     """What a walk from some sources has found."""
 
     paths: tuple[Firings, Ints]  # with the number of ways that each rule fires in
-    constants: tuple[Firings, Firings]  # those that fire on the subject, and on the object
+    constants: tuple[Trail, Trail]  # the confidences of those that fire on the subject, and object
     trails: list[Trail]
 
 
-@dataclass(frozen=True)
+@record
 class Evidence:
     adjacency: Adjacency
     traits: Traits
@@ -51,9 +52,14 @@ class Evidence:
     newcomers: int = 0  # how many of the last entities are new since training
 
     def clues(self, sources: Ints, relation: int) -> Clues:
-        asked = self.adjacency, sources, relation
-        near = self.constant_rules.fire_on_sources(*asked)
-        far = self.constant_rules.fire_on_targets(*asked)
+        asked, constant = (self.adjacency, sources, relation), self.constant_rules
+        near, far = (
+            Trail(owners, targets, constant.confidences[rules])
+            for owners, rules, targets in (
+                constant.fire_on_sources(*asked),
+                constant.fire_on_targets(*asked),
+            )
+        )
         constants = (far, near) if relation % 2 else (near, far)
         return Clues(self.path_rules.fire(*asked), constants, trails(self.adjacency, sources))
 
@@ -61,28 +67,29 @@ class Evidence:
         """Weights whose sum tells roughly which pairs deserve a close look."""
         (owners, rules, targets), _ = clues.paths
         yield Trail(owners, targets, self.path_rules.mean_confidences[rules] ** 2)
-        for owners, rules, targets in clues.constants:
-            yield Trail(owners, targets, self.constant_rules.confidences[rules] ** 2)
+        for owners, targets, confidences in clues.constants:
+            yield Trail(owners, targets, confidences**2)
         for owners, targets, weights in clues.trails[1:]:
             yield Trail(owners, targets, weights**2 / 10_000)
 
     def of_pairs(self, sources: Ints, relation: int, targets: Ints, clues: Clues) -> Floats:
         """[features, sources, targets]"""
         features = np.zeros((PAIR_FEATURES, len(sources) * len(targets)), np.float32)
-        column = np.full(self.adjacency.entity_count, -1)
+        is_target = mask_of(targets, self.adjacency.entity_count)
+        column = np.empty(len(is_target), np.int64)  # filling it would take long on a large graph
         column[targets] = np.arange(len(targets))
 
         def among_targets(owners: Ints, ends: Ints) -> tuple[Ints, Ints]:
-            columns = column[ends]
-            kept = np.flatnonzero(columns >= 0)
-            return kept, owners[kept] * len(targets) + columns[kept]
+            (kept,) = is_target.take(ends).nonzero()
+            columns = column.take(ends[kept])
+            return kept, columns + owners[kept] * len(targets) if len(sources) > 1 else columns
 
         (owners, rules, ends), ways = clues.paths
         kept, pairs = among_targets(owners, ends)
         self.add_paths(features, pairs, rules[kept], ways[kept])
-        for side, (owners, rules, ends) in enumerate(clues.constants):
+        for side, (owners, ends, confidences) in enumerate(clues.constants):
             kept, pairs = among_targets(owners, ends)
-            confidences = self.constant_rules.confidences[rules[kept]]
+            confidences = confidences[kept]
             np.maximum.at(features[BEST_CONSTANT + side], pairs, confidences)
             np.add.at(features[ALL_CONSTANTS + side], pairs, confidences)
         if self.newcomers:
@@ -104,17 +111,20 @@ class Evidence:
 
     def of_ends(self, entities: Ints, relation: int) -> Floats:
         """[entities, features], as sources of the relation."""
-        answers = self.adjacency.count(entities, relation)
+        by_question = self.adjacency.by_question
+        slots, ends = by_question.slots(self.adjacency.question(entities, relation))
+        answers = by_question.spans_of(slots, ends)[1]
+        amounts = np.log1p(answers)
         hints = best_share, _, _, expected, _ = self.traits.affinity(entities, relation)
         features = [
             answers == 0,
             answers == 1,
-            np.log1p(answers),
+            amounts,
             np.log1p(self.adjacency.degrees[entities]),
-            self.predictor.level(self.adjacency.question(entities, relation)),
+            self.predictor.levels[slots] * (answers > 0),  # it has the graph's questions
             *hints,
             _sureness(best_share),
-            np.log1p(answers) - expected,
+            amounts - expected,
         ]
         return np.array(features, np.float32).T
 
@@ -124,8 +134,8 @@ class Evidence:
     @cached_property
     def _of_relations(self) -> Floats:
         """[relations, features]: how many sources each one has, and how many answers those have."""
-        sources, relations = self.adjacency.questions()
-        answers = self.adjacency.count(sources, relations)
+        _, relations = self.adjacency.questions()
+        answers = np.diff(self.adjacency.by_question.starts[:-1])
         holders, edges, single = (
             np.bincount(relations, amounts, self.adjacency.relation_count) + 1
             for amounts in (None, answers, answers == 1)
@@ -154,14 +164,13 @@ class Evidence:
 
     def add_paths(self, features: Floats, pairs: Ints, rules: Ints, ways: Ints) -> None:
         repeats = np.log(ways, dtype=np.float32)
-        for side in (0, 1):
-            confidences = self.path_rules.confidences[:, side][rules]
+        for side, confidences in enumerate(self.path_rules.confidences.take(rules, axis=0).T):
             np.maximum.at(features[BEST_PATH + side], pairs, confidences)
             np.add.at(features[ALL_PATHS + side], pairs, confidences)
             np.add.at(features[PATH_COUNT + side], pairs, confidences * repeats)
         lengths = self.path_rules.lengths[rules]
         for feature, length in ((MIRROR, 1), (SHORT_PATH, 2)):
-            short = np.flatnonzero(lengths == length)
+            short = (lengths == length).nonzero()[0]
             np.maximum.at(
                 features[feature], pairs[short], self.path_rules.mean_confidences[rules[short]]
             )

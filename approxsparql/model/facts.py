@@ -42,7 +42,7 @@ class FactModel:
             logits[:, batch] = logit(
                 self.classifier,
                 predicate,
-                pair=np.ascontiguousarray(pairs[:, batch]),
+                pair=pairs[:, batch],
                 predicate=evidence.of_predicate(predicate),
                 subject=ends[relation % 2],
                 object=ends[1 - relation % 2],
@@ -70,15 +70,15 @@ class FactModel:
         Real gaps cluster in sloppy records. Training takes them for wrong answers, so the
         classifier can learn to know those records, and to rule out just what they lack.
         """
-        graph, confidences = self.evidence.adjacency, self.evidence.constant_rules.confidences
+        graph = self.evidence.adjacency
         for side, firings in enumerate(clues.constants):
-            sure = confidences[firings.rules] > SURE_CONFIDENCE
-            if sure.any():
-                owners, rules, ends = (column[sure] for column in firings)
+            (sure,) = (firings.weights > SURE_CONFIDENCE).nonzero()
+            if len(sure):
+                owners, ends = firings.owners[sure], firings.targets[sure]
                 # A confidence speaks only of the entities that have the relation at all.
                 on_source = side == relation % 2
                 asked = (sources[owners], relation) if on_source else (ends, relation ^ 1)
                 columns = targets.searchsorted(ends).clip(max=len(targets) - 1)
                 kept = (graph.count(*asked) > 0) & (targets[columns] == ends)
-                floors = np.interp(confidences[rules], [SURE_CONFIDENCE, 1], [0, HIGHEST_FLOOR])
+                floors = np.interp(firings.weights[sure], [SURE_CONFIDENCE, 1], [0, HIGHEST_FLOOR])
                 yield (owners[kept], columns[kept]), floors[kept]

@@ -1,6 +1,5 @@
 """Everything that training produces."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +11,11 @@ from approxsparql.model.ranker import Ranker
 from approxsparql.model.report import TrainingReport
 from approxsparql.model.similarity import Similarity
 from approxsparql.model.vocabulary import Vocabulary
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 
 
-@dataclass(frozen=True)
+@record
 class Model:
     report: TrainingReport
     vocabulary: Vocabulary

@@ -32,9 +32,9 @@ def trails(adjacency: Adjacency, sources: Ints) -> list[Trail]:
         onward = (there != before[walkers]) & (there != here[walkers])
         owners, crowding = owners[walkers], crowding[walkers]
         beyond = crowding * degrees[there]
-        ends = np.flatnonzero(onward & (beyond <= RAREST) if found else onward)
+        (ends,) = (onward & (beyond <= RAREST) if found else onward).nonzero()
         found.append(Trail(owners[ends], there[ends], 10 / crowding[ends].astype(np.float32)))
-        going_on = np.flatnonzero(onward & (beyond * degrees[sources][owners] <= RAREST))
+        (going_on,) = (onward & (beyond * degrees[sources][owners] <= RAREST)).nonzero()
         owners, crowding = owners[going_on], beyond[going_on]
         before, here = here[walkers[going_on]], there[going_on]
     return found

@@ -1,17 +1,17 @@
 """A trained link predictor."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.multimap import Multimap
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 from approxsparql.scoring.predictor import ask, ask_back
 
 
-@dataclass(frozen=True)
+@record
 class Predictor:
     entities: Floats
     relations: Floats
@@ -34,8 +34,8 @@ class Predictor:
         return type(self)(entities, self.relations, Multimap.of(questions), levels)
 
     def level(self, questions: Ints) -> Floats:
-        positions, known = self.questions.spans(questions)
-        return np.where(known, self.levels[positions], 0)
+        slots, ends = self.questions.slots(questions)
+        return np.where(slots < ends, self.levels[slots], 0)
 
     def scores(self, sources: Ints, relation: int, targets: Ints) -> Floats:
         """[3, sources, targets]: asked from the source, from the target, and their likeness."""
@@ -43,7 +43,12 @@ class Predictor:
         forwards = ask(np, vectors, self.relations[relation])
         backwards = ask_back(np, vectors, self.relations[relation ^ 1])
         asked = np.concatenate([forwards, backwards, vectors])
-        return (self.entities[targets] @ asked.T).T.reshape(3, len(sources), len(targets))
+        # Copying a few rows is quicker than scoring all; copying most of them is not.
+        if len(targets) < len(self.entities) / 2:
+            scores = self.entities.take(targets, axis=0) @ asked.T
+        else:
+            scores = (self.entities @ asked.T)[targets]
+        return scores.T.reshape(3, len(sources), len(targets))
 
 
 def _levels(entities: Floats, relations: Floats, graph: Adjacency, questions: Ints) -> Floats:

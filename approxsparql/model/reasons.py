@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from approxsparql.model.evidence import Evidence
 from approxsparql.model.model import Model
 from approxsparql.model.multimap import places_in_runs
 from approxsparql.model.rules import Body, Firings, PathRules
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 
 Fact = tuple[int, int, int]  # subject, predicate, object
@@ -24,7 +24,7 @@ MERIT_PER_STEP = 0.75  # a short chain is easier to check
 SUBJECTS_PER_BATCH = 32
 
 
-@dataclass(frozen=True)
+@record
 class Reason:
     """A chain of facts from a guess's subject to its object, and the confidence of the rule that
     follows such chains. Where no rule fires it is one fact like the guess, with no confidence."""

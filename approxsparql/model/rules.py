@@ -1,19 +1,22 @@
 """Mined rules, and the walks that find where they fire."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.multimap import Multimap, spread, totals_in_runs
+from approxsparql.model.multimap import Multimap, runs, spread
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 
 Body = tuple[int, ...]  # relations to follow, in order
-MOST_STEPS_PER_SOURCE = 100_000
+# Of each length, from one source. A large graph has more hubs, and so allows each of them less.
+FEWEST_PATHS, MOST_PATHS, PATHS_BY_EDGES = 6_000, 100_000, 3_000_000_000
 DOUBT = 3  # wrong predictions imagined for every rule, so that a lucky one stays modest
+_MERIT_CLASSES = 128
 
 
 class Firings(NamedTuple):
@@ -24,7 +27,7 @@ class Firings(NamedTuple):
     targets: Ints
 
 
-@dataclass(frozen=True)
+@record
 class PathRules:
     """Rules such as `worksOn ← colleagueOf ∘ worksOn`, as a trie for each relation.
 
@@ -60,57 +63,79 @@ class PathRules:
         """Where the relation's rules lead from these sources, and along how many paths."""
         entity_bits, node_bits = adjacency.entity_count.bit_length(), len(self.steps).bit_length()
         paths = [
-            (owners << node_bits | nodes) << entity_bits | targets
-            for owners, nodes, targets in self._walk(adjacency, sources, relation)
+            ((owners << node_bits | nodes) << entity_bits)[taken] | targets
+            for owners, nodes, taken, targets in self._walk(adjacency, sources, relation)
         ]
-        distinct, ways = np.unique(np.concatenate(paths), return_counts=True)
-        targets, rest = distinct & (1 << entity_bits) - 1, distinct >> entity_bits
+        (packed := np.concatenate(paths)).sort()
+        keys, ways = runs(packed)
+        targets, rest = keys & (1 << entity_bits) - 1, keys >> entity_bits
         return Firings(rest >> node_bits, rest & (1 << node_bits) - 1, targets), ways
 
-    def _walk(self, adjacency: Adjacency, sources: Ints, relation: int) -> Iterator[Firings]:
+    def _walk(
+        self, adjacency: Adjacency, sources: Ints, relation: int
+    ) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
+        """For each length: the owner and node of each step, then each path's last step and end."""
         owners, nodes = np.arange(len(sources)), np.full(len(sources), relation)
-        visited = [sources]
-        while len(owners):
-            walkers, entries = self.children.find(nodes)
-            children = entries + adjacency.relation_count
-            questions = adjacency.question(visited[-1][walkers], self.steps[children])
+        visited, (first_children, child_counts) = [sources], self._children
+        budget = max(FEWEST_PATHS, min(MOST_PATHS, PATHS_BY_EDGES // (len(adjacency.targets) + 1)))
+        while True:
+            walkers, children = spread(first_children[nodes], child_counts[nodes])
+            questions = adjacency.question(visited[-1], 0)[walkers] + self.steps[children]
             starts, counts = adjacency.by_question.spans(questions)
-            open_ = np.flatnonzero(counts * _affordable(owners[walkers], counts))
+            (open_,) = (counts > 0).nonzero()
+            if counts.sum() > budget:
+                prospects = self._prospects[children[open_]]
+                open_ = open_[_affordable(owners[walkers[open_]], counts[open_], prospects, budget)]
+            walkers, children = walkers[open_], children[open_]
             taken, edges = spread(starts[open_], counts[open_])
-            walkers, children, there = walkers[open_], children[open_], adjacency.targets[edges]
+            owners, there = owners[walkers], adjacency.targets[edges]
+            visited = [earlier[walkers] for earlier in visited]
             # A path that meets itself could lean on the very fact that it predicts.
-            onward = np.logical_and.reduce(
-                [there != earlier[walkers][taken] for earlier in visited]
-            )
-            ends = np.flatnonzero(onward & (self.lengths[children] > 0)[taken])
-            yield Firings(owners[walkers][taken[ends]], children[taken[ends]], there[ends])
-            going_on = np.flatnonzero(onward & self._has_children[children][taken])
-            walkers, nodes = walkers[taken[going_on]], children[taken[going_on]]
-            owners = owners[walkers]
-            visited = [*(earlier[walkers] for earlier in visited), there[going_on]]
+            onward = reduce(and_, (there != earlier[taken] for earlier in visited))
+            ends = onward & (self.lengths[children] > 0)[taken]
+            yield owners, children, taken[ends], there[ends]
+            (going_on,) = (onward & (child_counts[children] > 0)[taken]).nonzero()
+            taken = taken[going_on]
+            if not len(taken):
+                return
+            owners, nodes = owners[taken], children[taken]
+            visited = [*(earlier[taken] for earlier in visited), there[going_on]]
 
     @cached_property
     def mean_confidences(self) -> Floats:
         return np.asarray(self.confidences.mean(axis=1))
 
     @cached_property
-    def _has_children(self) -> Mask:
-        return self.children.spans(np.arange(len(self.steps)))[1] > 0
+    def _prospects(self) -> Floats:
+        """By node: the best confidence of the rules at and below it."""
+        best, (firsts, counts) = self.mean_confidences.clip(min=1e-3), self._children
+        parents, children = spread(firsts, counts)
+        for _ in range(self.lengths.max()):
+            np.maximum.at(best, parents, best[children])
+        return best
+
+    @cached_property
+    def _children(self) -> tuple[Ints, Ints]:
+        """By node: its first child, and how many it has."""
+        parents, starts = self.children.keys[:-1], self.children.starts[:-1]
+        firsts, counts = np.zeros((2, len(self.steps)), np.int64)
+        root_count = len(self.steps) - starts[-1]
+        firsts[parents], counts[parents] = root_count + starts[:-1], np.diff(starts)
+        return firsts, counts
 
 
-def _affordable(owners: Ints, counts: Ints) -> Mask | bool:
-    """Around hubs, a source forgoes its widest steps, which also say the least."""
-    if counts.sum() <= MOST_STEPS_PER_SOURCE:
-        return True
-    if np.bincount(owners, counts).max() <= MOST_STEPS_PER_SOURCE:
-        return True
-    order = np.lexsort((counts, owners))
-    affordable = np.empty(len(counts), bool)
-    affordable[order] = totals_in_runs(owners[order], counts[order]) <= MOST_STEPS_PER_SOURCE
-    return affordable
+def _affordable(owners: Ints, counts: Ints, prospects: Floats, budget: int) -> Mask:
+    """Around hubs, a source forgoes the steps that lead to the weakest rules, and of those the
+    widest. Steps of about one merit stay or go together, which spares a sort."""
+    demerits = 8 * (np.log2(counts) / 4 - np.log2(prospects))
+    demerits[counts > budget] = _MERIT_CLASSES - 1
+    classes = owners * _MERIT_CLASSES + demerits.astype(np.int64)
+    totals = np.bincount(classes, counts, (owners[-1] + 1) * _MERIT_CLASSES)
+    within = totals.reshape(-1, _MERIT_CLASSES).cumsum(axis=1) <= budget
+    return within.ravel()[classes]
 
 
-@dataclass(frozen=True)
+@record
 class ConstantRules:
     """Rules such as "what is about ML is funded by the DFG".
 

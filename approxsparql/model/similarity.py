@@ -1,11 +1,11 @@
 """How alike two entities are: a weighted mean of three cosines."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from approxsparql.model.traits import Traits
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints
 
 # The two embeddings say what an entity is linked to, and the traits what kind of thing it is.
@@ -13,7 +13,7 @@ ENCODER, PREDICTOR, TRAITS = 0.4, 0.4, 0.2
 _PAIRS_PER_BATCH = 1_024
 
 
-@dataclass(frozen=True)
+@record
 class Similarity:
     encoder_vectors: Floats
     predictor_vectors: Floats

@@ -4,15 +4,15 @@ An entity's *traits* are the relations that it is a source of, its classes, and 
 it has plain values for, numbered in that order. The last trait is one that everyone has.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.multimap import spread
+from approxsparql.model.multimap import ranges, runs, spread
 from approxsparql.model.vocabulary import Vocabulary
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 
 TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
@@ -26,7 +26,7 @@ CLASSES_OF_EVERYTHING = (
 MOST_CLASSES = 3_000  # training inverts a matrix of this size
 
 
-@dataclass(frozen=True)
+@record
 class Traits:
     offsets: Ints  # the traits of entity e are offsets[e]:offsets[e + 1]; none is without
     traits: Ints
@@ -62,18 +62,23 @@ class Traits:
         """How strongly the entities' other traits suggest that they have the relation."""
         starts = self.offsets[entities]
         counts = self.offsets[entities + 1] - starts
-        firsts, (_, entries) = counts.cumsum() - counts, spread(starts, counts)
-        traits = self.traits[entries]
-        others = traits != relation
-        shares = self.shares[relation][traits] * others
-        surprise = np.log(shares + 1e-3) * others
+        firsts, entries = ranges(starts, counts)
+        traits, (shares, surprises) = self.traits[entries], self._hints(relation)
+        surprise = surprises[traits]
         return [
-            np.maximum.reduceat(shares, firsts),
+            np.maximum.reduceat(shares[traits], firsts),
             np.minimum.reduceat(surprise, firsts),
             np.add.reduceat(surprise, firsts) / counts.astype(np.float32),
             np.add.reduceat(self.effects[relation][traits] * self.amounts[entries], firsts),
             np.log(counts, dtype=np.float32),
         ]
+
+    def _hints(self, relation: int) -> tuple[Floats, Floats]:
+        """By trait: its share and the log of that, but 0 for the relation itself."""
+        shares = self.shares[relation].copy()
+        surprises = np.log(shares + 1e-3)
+        shares[relation] = surprises[relation] = 0
+        return shares, surprises
 
     @cached_property
     def _fitting(self) -> dict[int, Mask]:
@@ -114,7 +119,7 @@ def count_traits(graph: Adjacency, vocabulary: Vocabulary, classes: Ints, values
         values[:, 0] * width + first_value + values[:, 1],
         np.arange(graph.entity_count) * width + everyones,
     ]
-    keys, counts = np.unique(np.concatenate(held), return_counts=True)
+    keys, counts = runs(np.sort(np.concatenate(held)))
     offsets, traits = keys.searchsorted(np.arange(graph.entity_count + 1) * width), keys % width
 
     # How little each trait says of an entity's kind. Having some type says nothing.

@@ -1,13 +1,13 @@
 """What the patterns around an APPROX group say about its rows, before they are searched for."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from pyoxigraph import Variable
 
 from approxsparql.planning.filters import is_random
 from approxsparql.planning.outer import OuterSide, outer_sides
 from approxsparql.planning.sites import Site, in_graph
+from approxsparql.records import record
 from approxsparql.syntax import tree
 from approxsparql.syntax.rewriting import outline
 from approxsparql.syntax.scope import certain, in_scope, mentioned
@@ -16,7 +16,7 @@ from approxsparql.syntax.tree import Approx, Element, Filter, Group, Projection,
 IsCut = Callable[[Approx], bool]  # whether another group has become a table by then
 
 
-@dataclass(frozen=True)
+@record
 class Neighbours:
     """`?p a :Project . ?q a :Topic APPROX { :Alice :worksOn ?p } FILTER(?p != :X)`
 

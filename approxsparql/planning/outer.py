@@ -1,19 +1,19 @@
 """The outer solutions that an OPTIONAL, EXISTS, MINUS or LATERAL is evaluated for."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
 from pyoxigraph import Variable
 
 from approxsparql.planning.sites import Site
+from approxsparql.records import record
 from approxsparql.syntax import tree
 from approxsparql.syntax.rewriting import outline
 from approxsparql.syntax.scope import definitions, in_scope
 from approxsparql.syntax.tree import Bind, Element, Filter, Group, Query
 
 
-@dataclass(frozen=True)
+@record
 class OuterSide:
     """The left operand of an OPTIONAL, MINUS or LATERAL, or what an EXISTS is tried on."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 
 from pyoxigraph import NamedNode, Variable
@@ -11,11 +10,12 @@ from pyoxigraph import NamedNode, Variable
 from approxsparql.errors import Position
 from approxsparql.planning.neighbours import Neighbours
 from approxsparql.planning.sites import GraphName, Site
+from approxsparql.records import record
 from approxsparql.syntax.scope import in_scope, mentioned
 from approxsparql.syntax.tree import Approx, Element, Filter, Group, Query, Triple
 
 
-@dataclass(frozen=True)
+@record
 class Body:
     """A conjunction inside APPROX."""
 
@@ -57,7 +57,7 @@ class Body:
             yield from body.plain_parts()
 
 
-@dataclass(frozen=True)
+@record
 class Extension:
     """BIND or OPTIONAL, which Oxigraph evaluates on the recorded data for each match."""
 
@@ -66,7 +66,7 @@ class Extension:
     outputs: tuple[Variable, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Negation:
     """NOT EXISTS or MINUS, and the variables through which it can see the match around it."""
 
@@ -75,7 +75,7 @@ class Negation:
     written: Element
 
 
-@dataclass(frozen=True)
+@record
 class GroupPlan:
     """One APPROX group."""
 
@@ -120,7 +120,7 @@ class GroupPlan:
         return [found for body in self.alternatives for found in body.all_triples(self.graph)]
 
 
-@dataclass(frozen=True)
+@record
 class Plan:
     query: Query  # in normal form
     unused_name: str  # no variable of the query as written starts with it

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from pyoxigraph import NamedNode, Variable
 
 from approxsparql.planning.filters import conjuncts_in, is_random
+from approxsparql.records import record
 from approxsparql.syntax import tree
 from approxsparql.syntax.rewriting import inner_nodes, with_child
 from approxsparql.syntax.scope import certain, in_scope, mentioned
@@ -23,7 +23,7 @@ GraphName = NamedNode | Variable | None  # None is the default graph
 Boundary = Query | tree.Optional | tree.Minus | tree.Exists | tree.Lateral
 
 
-@dataclass(frozen=True)
+@record
 class Site:
     path: tuple[Node, ...]  # from the root down to the group
 

@@ -10,10 +10,11 @@ def logit(weights: Weights, context: Tensor, **features: Tensor) -> Tensor:
     of strong candidates where the hidden layers level off. `context` picks learned biases.
     """
     (name, main), *others = features.items()
-    hidden = main @ weights[name]
+    shared = weights["bias"] + weights["contexts"][context]
     for other, values in others:
-        hidden += values @ weights[other]
-    hidden += (weights["bias"] + weights["contexts"])[context]
+        shared = shared + values @ weights[other]
+    hidden = main @ weights[name]
+    hidden += shared
     hidden = hidden.clip(min=0) @ weights["hidden"] + weights["hidden_bias"]
     offset = weights["offset"] + weights["levels"][context]
     return hidden.clip(min=0) @ weights["output"] + main @ weights["direct"] + offset

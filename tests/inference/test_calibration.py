@@ -9,8 +9,9 @@ from graphs import model_of
 from approxsparql.inference.binder import Request
 from approxsparql.inference.budget import Budget
 from approxsparql.inference.calibration import COSINE, HOPS, JOINS, ROW_FEATURES
+from approxsparql.inference.encoding import Encoder
 from approxsparql.inference.pattern import Choice, Edge, Pattern
-from approxsparql.inference.retrieval import cosines, query_vectors
+from approxsparql.inference.retrieval import cosines
 from approxsparql.inference.rows import scored_rows
 from approxsparql.scoring.probability import FAINT
 
@@ -72,7 +73,7 @@ def test_the_shape_bends_faint_rows_alone(model, text, power):
 def test_the_encoder_speaks_on_patterns_and_not_on_single_facts(model):
     text = "Alice worksOn ?x, Frank worksOn ?x"
     before, after = (scored(model, text, {COSINE: weight}) for weight in (0, -1))
-    vectors = query_vectors(model, pattern_of(model, text), "x", {})
+    vectors = Encoder(model).vectors(pattern_of(model, text), "x", {})
     powers = np.exp(-cosines(model, vectors, before.columns["x"]))
     assert after.chances == bent(before.chances, powers)
 
