@@ -12,6 +12,20 @@ from pathlib import Path
 from approxsparql import Database
 
 COMMAND = [sys.executable, "-m", "approxsparql"]
+# A child's peak memory starts from its parent's, so a small process comes between.
+_METER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+sys.exit(bool(status))
+"""
+
+
+def measured(command: list[str | Path]) -> tuple[float, float]:
+    """The seconds that a command takes, and its peak of resident memory in MB. Linux only."""
+    seconds, megabytes = subprocess.check_output([sys.executable, "-c", _METER, *command]).split()
+    return float(seconds), float(megabytes)
 
 
 def one_hop_queries(database: Database, count: int, seed: int) -> list[str]:

@@ -85,9 +85,8 @@ class GroupRunner:
         if not len(ranking.rows) and not ranking.rows.lost:
             return ranking.rows
         trial = None
-        if group.late_filters or any(
-            isinstance(n, Group) and n.elements[1:] for n in site.scope.path
-        ):
+        has_company = (isinstance(n, Group) and n.elements[1:] for n in site.scope.path)
+        if not ranking.survive and (group.late_filters or any(has_company)):
             company = site.company
             trial = partial(self._survivors, site, group.why in mentioned(company))
             if group.wanted and any(isinstance(node, tree.Approx) for node in outline(company)):

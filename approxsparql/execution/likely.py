@@ -46,6 +46,7 @@ class Ranking:
     depth: int = 0
     partners: int = 0  # about how many rows of neighbours they will be joined with
     sure_keys: frozenset[str] = frozenset()  # those that all of these rows bind
+    survive: bool = False  # whether all of them are sure to survive the rest of the scope
 
 
 class LikelyRows:
@@ -63,9 +64,13 @@ class LikelyRows:
             effort.count += len(exact)
         recorded = self.numbering.table(group.answers, exact)
         found, depths, owner_count = [], [], 0
+        is_exact = neighbours.are_decisive and not any(map(unbound_in, tables))
+        survive = is_exact and not group.late_filters
         for case in Constraints.cases(group, tables):
             restricted = [pattern.restricted(case.allowed) for pattern in patterns]
-            rows, depth = self._search(group, restricted, case.subjects, filtered, recorded)
+            rows, depth = self._search(
+                group, restricted, case.subjects, filtered, recorded, survive
+            )
             rows = case.with_keys(rows)
             distinct, owners = rows.groups(case.keys)
             found.append(replace(rows, columns={**rows.columns, OWNER: owners + owner_count}))
@@ -76,6 +81,7 @@ class LikelyRows:
             min(depths),
             partners=max(map(len, tables), default=0),
             sure_keys=frozenset().union(*(t.variables - unbound_in(t) for t in tables)),
+            survive=survive,
         )
 
     def matched(self, group: GroupPlan, rows: Table) -> Table:
@@ -116,12 +122,15 @@ class LikelyRows:
         subjects: frozenset[str],
         filtered: bool,
         recorded: Table,
+        survive: bool,
     ) -> tuple[Table, int]:
         """The rows, and how many of each subject's there was room for."""
         parts = list(batches(self._request(group, filtered), patterns, subjects))
         room = MOST_ROWS if group.wanted is None else MOST_TRIED
         count = max(1, sum(batch.size for batch in parts))
         depth = max(room // count, LEAST_TRIED_EACH, 2 * (group.wanted or 0))
+        if survive and group.wanted:
+            depth = group.wanted + 1
         found, unanswered = [recorded[:0]], self._unanswered(recorded)
         for batch in parts:
             with self.profile.of(group, "Verify").timed() as effort:
@@ -130,7 +139,7 @@ class LikelyRows:
                 rows = rows[rows.chances >= group.minimum].unless(recorded)
                 effort.count += len(rows)
                 if len(rows) > depth:
-                    rows = self._best_first(group, rows)
+                    rows = self._best_first(group, rows.best_of_each(subjects, depth + 1))
                     rows = rows[rows.places(subjects) <= depth]
             found.append(rows)
         return Table.stacked(found), depth

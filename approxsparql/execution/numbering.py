@@ -28,8 +28,10 @@ class Numbering:
         return Table.certain(columns, len(rows))
 
     def bindings(self, table: Table, variables: Sequence[ox.Variable]) -> list[Binding]:
-        absent = np.full(len(table), UNBOUND)
-        columns = [map(self._term, table.columns.get(v.value, absent).tolist()) for v in variables]
+        columns = []
+        for numbers in (table.column(variable.value).tolist() for variable in variables):
+            terms = {number: self._term(number) for number in set(numbers)}
+            columns.append(map(terms.__getitem__, numbers))
         return list(zip(*columns, strict=True)) if columns else [()] * len(table)
 
     def sort_keys(self, numbers: Ints) -> Ints | Floats:

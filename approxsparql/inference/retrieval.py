@@ -10,12 +10,16 @@ from approxsparql.model.multimap import distinct
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 
 MOST_CANDIDATES = 20_000  # so many are scanned for, not looked up
-MOST_SHARES = 4  # a batch of subjects asks for the candidates of so many single ones
+SCANNED_PER_LOOK_UP = 3_000  # one scan can serve a whole batch of subjects
+MOST_SHARES = 8  # a batch of subjects asks for the candidates of so many single ones
 
 
 def looked_up(model: Model, vectors: list[Floats], count: int) -> list[Ints]:
     """About `count` entities near each vector, of any kind: a filtered look-up is slow."""
-    return [model.ranker.nearest(vector, share) for vector, share in _shares(vectors, count)]
+    asked = _shares(vectors, count)
+    if len(asked) > len(vectors) and count < len(model.vectors) < SCANNED_PER_LOOK_UP * len(asked):
+        return _scanned(model.vectors, asked)
+    return [model.ranker.nearest(vector, share) for vector, share in asked]
 
 
 def candidates(
@@ -29,10 +33,12 @@ def candidates(
         nearest = distinct(*looked_up(model, vectors, count))
         if len(nearest := nearest[fits[nearest]]) >= count // 2:
             return nearest
-    asked = _shares(vectors, count)
-    closeness = np.stack([vector for vector, _ in asked]) @ model.vectors[entities].T
-    near = [np.argpartition(-row, n)[:n] for row, (_, n) in zip(closeness, asked, strict=True)]
-    return entities[distinct(*near)]
+    return entities[distinct(*_scanned(model.vectors[entities], _shares(vectors, count)))]
+
+
+def _scanned(among: Floats, asked: list[tuple[Floats, int]]) -> list[Ints]:
+    distances = -np.stack([vector for vector, _ in asked]) @ among.T
+    return [row.argpartition(n)[:n] for row, (_, n) in zip(distances, asked, strict=True)]
 
 
 def share_of(count: int, subjects: int) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from approxsparql.inference import matches
 from approxsparql.inference.matches import Matches
-from approxsparql.model.multimap import Multimap, distinct, places_in_runs, spread
+from approxsparql.model.multimap import Multimap, distinct, places_in_runs, runs, spread
 from approxsparql.scoring import probability
 from approxsparql.scoring.arrays import Floats, Ints
 
@@ -107,6 +107,17 @@ class Table:
         order = np.argpartition(-self.chances, count)
         kept = self[np.sort(order[:count])]
         return replace(kept, lost=max(self.lost, self.chances[order[count]]))
+
+    def best_of_each(self, variables: Iterable[str], count: int) -> Table:
+        """At least so many rows for each binding of the variables, where it has them."""
+        names = sorted(self.variables.intersection(variables))
+        owners = _keys([self], names) if len(names) < 2 else self.groups(names)[1]
+        # Positive floats are in the order of their bits, and one integer key sorts quickest.
+        keys = (owners << 31) - self.chances.astype(np.float32).view(np.int32)
+        ordered = np.sort(keys)
+        distinct_owners, sizes = runs(-(-ordered >> 31))
+        worst = ordered[sizes.cumsum() - sizes + sizes.clip(max=count) - 1]
+        return self[keys <= worst[distinct_owners.searchsorted(owners)]]
 
     def join(self, other: Table) -> Table:
         """Rows that agree on the shared variables. Past MOST_ROWS, unlikely ones give way."""

@@ -5,16 +5,16 @@ a query of 40 ms then takes 300.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 # The limit holds for the whole process, so the first search sets it and the last one lifts it.
-_lock, _limit = Lock(), ExitStack()
+_lock = Lock()
 _searches = 0
-_controller = cache(ThreadpoolController)
+_usual_counts: list[int] = []
 
 
 @contextmanager
@@ -22,7 +22,9 @@ def one_thread() -> Iterator[None]:
     global _searches
     with _lock:
         if not _searches:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            _usual_counts[:] = [library.num_threads for library in _libraries()]
+            for library in _libraries():
+                library.set_num_threads(1)
         _searches += 1
     try:
         yield
@@ -30,4 +32,11 @@ def one_thread() -> Iterator[None]:
         with _lock:
             _searches -= 1
             if not _searches:
-                _limit.close()
+                for library, count in zip(_libraries(), _usual_counts, strict=True):
+                    library.set_num_threads(count)
+
+
+@cache
+def _libraries() -> list[LibController]:
+    """They are set directly, since the controller's own `limit` takes ten times as long."""
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)

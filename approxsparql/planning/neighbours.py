@@ -26,11 +26,12 @@ class Neighbours:
 
     constraints: tuple[Group, ...]
     others: tuple[Element, ...]  # what can only be tried on the rows afterwards
+    are_decisive: bool  # whether every row that the constraints allow survives
 
     @classmethod
     def of(cls, site: Site, is_cut: IsCut) -> "Neighbours":
         pieces, outer, others = list[Group](), set[Variable](), list[Element]()
-        for side in outer_sides(site):
+        for side in (sides := outer_sides(site)):
             graph = site.graph(side.depth)
             pieces += [in_graph(graph, part) for part in _outer_pieces(side, outer, is_cut)]
             outer.update(side.variables)
@@ -41,7 +42,7 @@ class Neighbours:
                 chosen = joined + _safe_filters(parent, joined, outer, is_cut)
                 pieces += [in_graph(site.scope.graph(depth), part) for part in connected(chosen)]
                 others += [e for e in beside if not any(e is other for other in chosen)]
-        return cls(tuple(connected(pieces)), tuple(others))
+        return cls(tuple(connected(pieces)), tuple(others), are_decisive=not sides and not others)
 
     def about(self, variables: Iterable[Variable]) -> list[Group]:
         wanted = set(variables)
