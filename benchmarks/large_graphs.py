@@ -11,6 +11,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean, median
 from time import perf_counter
@@ -57,15 +58,20 @@ def measure(size: int, folder: Path, seed: int, train: list[str]) -> dict[str, f
     figures = {}
     for name, *words in (("load", graph), ("train", *train), ("query", query)):
         figures[f"{name}, s"], figures[f"{name}, GB"] = command(name, *words, "--db", path)
+    # A command would inherit the peak memory of this process, so this one stays small.
+    with ProcessPoolExecutor(1) as apart:
+        return figures | apart.submit(ask_and_write, path, hidden).result()
+
+
+def ask_and_write(path: Path, hidden: list[Triple]) -> dict[str, float]:
     with approxsparql.open(path, write=True) as database:
-        figures["triples"] = database.info().triples
-        figures["entities"] = database.info().model.entities
+        info = database.info()
+        figures = {"triples": info.triples, "entities": info.model.entities}
         figures["MRR × 100"] = 100 * fmean(reciprocal_rank(database, fact) for fact in hidden)
         warm = [seconds_for(database, one_hop(fact)) for fact in hidden]
         figures["warm median, ms"] = 1000 * median(warm)
-        for turn in ("first", "second"):
-            database.update(f"INSERT DATA {{ <{BASE}{turn}> {hidden[0][1]} {hidden[0][2]} }}")
-            figures[f"query after a {turn} write, s"] = seconds_for(database, one_hop(hidden[0]))
+        database.update(f"INSERT DATA {{ <{BASE}new> {hidden[0][1]} {hidden[0][2]} }}")
+        figures["first query after a write, s"] = seconds_for(database, one_hop(hidden[0]))
     return figures
 
 

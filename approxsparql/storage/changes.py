@@ -11,8 +11,9 @@ from approxsparql.records import record
 
 # A change of more quads than this is a bulk change: it is counted, but not listed.
 BULK_QUADS = 10_000
-# Left to itself, Oxigraph would hold a million quads for each core, in a gigabyte each.
-_LOADED_AT_ONCE = 250_000
+# Oxigraph loads a million quads at a time on each core, in a gigabyte. Smaller batches spare that
+# memory, but many of them have it merge its files again and again: so the last takes all the rest.
+_BATCHES = (*[250_000] * 6, None)
 
 GraphName: TypeAlias = NamedNode | BlankNode
 
@@ -124,7 +125,7 @@ def _apply_in_bulk(store: Store, added: Iterator[Quad], doomed: frozenset[Quad])
     size_before = len(store)
     for quad in doomed:
         store.remove(quad)
-    for first in added:
-        store.bulk_extend(chain([first], islice(added, _LOADED_AT_ONCE)))
+    for most, first in zip(_BATCHES, added, strict=False):
+        store.bulk_extend(chain([first], islice(added, most)))
     gone = sum(quad not in store for quad in doomed)
     return Tally(added=len(store) - size_before + gone, removed=gone)

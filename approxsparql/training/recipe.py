@@ -26,7 +26,7 @@ SECONDS_BY_FACTS = {
 # Shares of that time.
 PREDICTOR, ENCODER, EXAMPLES = 0.33, 0.24, 0.16
 CLASSIFIER, ROWS, REFIT, PLAUSIBILITY = 0.08, 0.03, 0.14, 0.02
-READING, BOOKKEEPING = 0.8e-5, 2.0e-5  # for each fact; the second is to count and to index
+READING, BOOKKEEPING = 0.8e-5, 1.3e-5  # for each fact; the second is to count and to index
 LEAST_FLEXIBLE = 0.25  # of a time budget
 FLOAT32_SLOWDOWN = 2.2
 CONTINUED = 0.1  # continued training takes about this share of the steps
