@@ -7,6 +7,7 @@ import numpy as np
 
 from approxsparql.execution.trained_graphs import trained_graphs
 from approxsparql.model.following import Follower, Numbered, without
+from approxsparql.model.multimap import distinct
 from approxsparql.model.vocabulary import Vocabulary, entities_among, places
 from approxsparql.storage import Snapshot
 from approxsparql.storage.graphs import moved
@@ -35,7 +36,7 @@ def graph_now(follower: Follower, snapshot: Snapshot) -> Numbered | None:
     recounted = (store.quads_for_pattern(s, p, None, g) for s, p in touched for g in graphs)
     added = _numbered(triples_of_quads(chain(new, *recounted)), model.vocabulary)
     removed = _numbered(triples_of_quads(gone), model.vocabulary)
-    before = follower.around(np.union1d(added.entities, removed.entities))
+    before = follower.around(distinct(added.entities, removed.entities))
     changed_facts = np.concatenate([added.facts, removed.facts])
     kept_values = without(before.values, np.concatenate([added.values, removed.values]))
     return replace(
@@ -69,5 +70,5 @@ def _numbered(triples: Triples, vocabulary: Vocabulary) -> Numbered:
     values = np.column_stack([numbers[values[:, 0]], plain[values[:, 1]]])
     unusable = np.count_nonzero(ignored[unused] < 0)
     values = values[values[:, 0] >= 0]
-    entities = np.unique(np.append(facts[:, ::2], values[:, 0]), return_counts=True)[0]
+    entities = distinct(facts[:, 0], facts[:, 2], values[:, 0])
     return Numbered(vocabulary, entities, facts, values, int(unusable))

@@ -1,7 +1,6 @@
 """Draw the predictor's batches, on the device."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,6 +8,7 @@ from torch import Tensor
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.multimap import spread
+from approxsparql.records import record
 from approxsparql.training.hardware import Hardware
 from approxsparql.training.negatives import random_negatives, sampling_correction
 
@@ -16,7 +16,7 @@ ANSWERS_PER_QUESTION = 8  # answers that share one softmax; more would make the 
 QUESTIONS_PER_BATCH = 1_000
 
 
-@dataclass(frozen=True)
+@record
 class Batch:
     """The entities and relations that a step touches. Everything else refers to their places."""
 

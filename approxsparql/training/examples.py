@@ -4,7 +4,7 @@ Every pair of fitting entities is an example, and nearly all are obvious. So the
 drawn more often, and each example weighs as much as the pairs that it stands for.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.random import Generator
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.evidence import Evidence
 from approxsparql.model.multimap import spread
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.training.candidates import draw_candidates
 from approxsparql.training.predictor import PredictorTrainer
@@ -25,7 +26,7 @@ SOURCES_PER_BATCH = 16
 MOST_WEIGHED, MOST_SCANNED = 20_000, 100_000
 
 
-@dataclass(frozen=True)
+@record
 class Examples:
     """Questions, and their candidates in the same order."""
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -13,11 +13,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from approxsparql.errors import TrainingError
+from approxsparql.records import record
 from approxsparql.training.ranks import local_rank
 from approxsparql.training.team import ALONE, Team, join_team
 
 
-@dataclass(frozen=True)
+@record
 class Hardware:
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     # Of the large matrix products. Weights, and the sums that optimizers keep, are always float32.

@@ -1,7 +1,6 @@
 """Set facts aside, to stop and to calibrate on."""
 
 import math
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from pyoxigraph import Quad
 
 from approxsparql.errors import TrainingError
 from approxsparql.model.following import without
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Ints, Mask, Tensor
 from approxsparql.training.options import Options
 from approxsparql.training.survey import Survey
@@ -20,7 +20,7 @@ FEWEST_HELD = 100
 PARTS = 4  # fewer in a large graph, which hardly misses its held-out facts
 
 
-@dataclass(frozen=True)
+@record
 class Labelling:
     """How held-out facts relate to truth: P(held out) = share × sigmoid(z + shift).
 
@@ -42,7 +42,7 @@ class Labelling:
         return self.share * true / (true + (1 - true) * math.exp(-self.shift))
 
 
-@dataclass(frozen=True)
+@record
 class Trial:
     """A graph that lacks some facts, to be found again."""
 
@@ -60,7 +60,7 @@ class Trial:
         return cls(facts[~hidden], facts[hidden], *labellings)
 
 
-@dataclass(frozen=True)
+@record
 class Holdout:
     """Embeddings learn without all the held-out facts. The classifier meets them a part at a time,
     with the other parts put back: so it sees nearly the graph that it will serve."""

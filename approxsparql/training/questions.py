@@ -1,7 +1,6 @@
 """Sample tree-shaped questions, by walking back from an answer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,6 +8,7 @@ from numpy.random import Generator
 
 from approxsparql.inference.pattern import Edge, Node, Pattern
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints, Tensor, Weights
 from approxsparql.scoring.encoder import encode
 from approxsparql.training.hardware import Hardware
@@ -18,7 +18,7 @@ EDGE_COUNT_CHANCES = {1: 0.3, 2: 0.3, 3: 0.35, 4: 0.05}
 WIDEST_STEP = 20_000  # answering a question through a larger hub would take the time of many
 
 
-@dataclass(frozen=True)
+@record
 class Questions:
     """Questions of one shape. Node 0 is the answer, and each other has an edge to its parent."""
 

@@ -4,12 +4,12 @@ Work is counted in steps and not by the clock, so that one seed gives one model 
 too. The costs here are in seconds, on one core that multiplies bfloat16.
 """
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.records import record
 
 # For the stages that can be given more or less. The others come on top, in step with the facts.
 SECONDS_BY_FACTS = {
@@ -35,7 +35,7 @@ MOST_QUESTIONS = 40_000
 FEWEST_EPOCHS = 10  # a narrower predictor beats one that is trained for less
 
 
-@dataclass(frozen=True)
+@record
 class PredictorRecipe:
     width: int
     penalty: float
@@ -62,7 +62,7 @@ class PredictorRecipe:
         )
 
 
-@dataclass(frozen=True)
+@record
 class Recipe:
     rounds: int  # of holding facts out and learning from the rest
     predictor: PredictorRecipe

@@ -19,10 +19,6 @@ def places_by_relation(relations: Ints, count: int) -> list[Ints]:
     return np.split(order, np.bincount(relations, minlength=count).cumsum()[:-1])
 
 
-def distinct(*parts: Ints) -> Ints:
-    ordered = np.sort(np.concatenate(parts))
-    return ordered[np.diff(ordered, prepend=-1) > 0]
-
-
 def among(numbers: Ints, ordered: Ints) -> Mask:
+    """Whether each number is one of the ordered ones. `np.isin` would sort both."""
     return np.append(ordered, -1)[ordered.searchsorted(numbers)] == numbers

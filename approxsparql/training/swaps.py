@@ -12,11 +12,12 @@ from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.circumstances import Circumstances, as_rows
+from approxsparql.model.multimap import distinct
 from approxsparql.model.traits import Traits
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.training.holdout import pair_numbers
 from approxsparql.training.progress import Work
-from approxsparql.training.sampling import chances_by, distinct, places_by_relation
+from approxsparql.training.sampling import chances_by, places_by_relation
 from approxsparql.training.team import Team
 
 TRUE_CLAIMS = 6_000  # in all the folds; four times as many hardly help, even on large graphs

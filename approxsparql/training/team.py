@@ -8,7 +8,6 @@ import atexit
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import TypeVar
 
@@ -17,6 +16,7 @@ from numpy.random import Generator
 from torch import Tensor, distributed
 
 from approxsparql.errors import TrainingError
+from approxsparql.records import record
 from approxsparql.training.ranks import is_under_torchrun
 
 Item = TypeVar("Item")
@@ -24,7 +24,7 @@ Item = TypeVar("Item")
 LONGEST_WAIT = timedelta(minutes=15)  # a process that dies is noticed at once, one that stalls not
 
 
-@dataclass(frozen=True)
+@record
 class Team:
     rank: int = 0
     size: int = 1
