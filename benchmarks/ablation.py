@@ -62,7 +62,8 @@ def variants(model: Model, examples: Examples, trial: Trial) -> Iterator[tuple[s
     deaf = model.row_weights.copy()
     deaf[[calibration.ENCODED, calibration.COSINE]] = 0
     yield "MPQE's score", replace(model, row_weights=deaf)
-    with patch.object(retrieval, "candidates", lambda *_: np.empty(0, np.int64)):
+    nothing = np.empty(0, np.int64)
+    with patch.multiple(retrieval, candidates=lambda *_: nothing, looked_up=lambda *_: []):
         yield "MPQE's score and candidates", replace(model, row_weights=deaf)
 
 

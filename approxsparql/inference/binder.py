@@ -102,7 +102,6 @@ class Binder:
     def _candidates(
         self, target: str, expansions: list[Expansion], is_new: bool, wanted: Mask | None
     ) -> Ints:
-        """What a walk from the sources speaks for, and what MPQE retrieves."""
         model, budget = self.request.model, self.request.budget
         fits = retrieval.fitting(model, self.pattern.edges, target)
         if wanted is not None:
@@ -110,30 +109,37 @@ class Binder:
         if (allowed := self.factors.values(target)) is not None:
             allowed = model.entities_among(allowed)
             fits &= mask_of(allowed, len(fits))
-        subjects = self.request.answers - {target}
+        fitting = int(np.count_nonzero(fits))
         if target in self.pattern.tested or target in self.outer or not is_new:
             # Something else has chosen, or will choose, among them: being near is beside the point.
             count = max(budget.breadth, retrieval.MOST_CANDIDATES)
-            if np.count_nonzero(fits) <= count:
-                return np.flatnonzero(fits)
         else:
             count = budget.candidates(target in self.request.answers)
             sources = sum(len(e.chosen) for e in expansions if e.is_wide)
-            if sources and target in self.request.answers and not subjects & self.pinned.keys():
-                count = budget.widened(count, sources, fitting=int(np.count_nonzero(fits)))
+            is_pinned = (self.request.answers - {target}) & self.pinned.keys()
+            if sources and target in self.request.answers and not is_pinned:
+                count = budget.widened(count, sources, fitting)
+        if fitting <= count and (allowed is not None or count >= retrieval.MOST_CANDIDATES):
+            return np.flatnonzero(fits)
+        return self._retrieved(target, expansions, fits, allowed, count)
 
+    def _retrieved(
+        self, target: str, expansions: list[Expansion], fits: Mask, allowed: Ints | None, count: int
+    ) -> Ints:
+        """What a walk from the sources speaks for, and what is nearest to MPQE's vector."""
+        model, subjects = self.request.model, self.request.answers - {target}
         vectors = self.request.encoder.vectors(self.order.pattern, target, self.pinned, subjects)
+        proposed = list(proposals(expansions, fits, count // 2, subjects))
         # Recorded answers take up places among the nearest.
         answers = (len(e.followed[1]) if len(e.sources) == 1 else 0 for e in expansions)
         recorded = min(MOST_REACHED, *answers)
-        proposed = list(proposals(expansions, fits, count // 2, subjects))
         if allowed is None and count < retrieval.MOST_CANDIDATES:
-            nearest = retrieval.looked_up(model, vectors, count // GLANCES_IN_BREADTH + recorded)
-            found = distinct(*proposed, *nearest)
+            glanced = retrieval.looked_up(model, vectors, count // GLANCES_IN_BREADTH + recorded)
+            found = distinct(*proposed, *glanced)
             if len(found := found[fits[found]]) >= count // 2:
                 return found
-        nearest = [retrieval.candidates(model, vectors, fits, allowed, count + recorded)]
-        found = distinct(*proposed, *nearest)
+        nearest = retrieval.candidates(model, vectors, fits, allowed, count + recorded)
+        found = distinct(*proposed, nearest)
         return found[fits[found]]
 
     def _affordable(self, expansion: Expansion, targets: int) -> Expansion:

@@ -4,8 +4,6 @@ Rules with constants only ever speak for a fact, and count overlapping reasons t
 of each popular question on all the others does neither.
 """
 
-from typing import Self
-
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
@@ -20,9 +18,6 @@ class Associations:
     offsets: Ints  # entity e is an answer to answered[offsets[e]:offsets[e + 1]]
     answered: Ints
     effects: Floats  # [question, question]: of answering the second on answering the first
-
-    def following(self, graph: Adjacency) -> Self:
-        return type(self)(self.popular, *answers_by_entity(graph, self.popular), self.effects)
 
     def scores(self, questions: Ints, entities: Ints) -> Floats:
         """[questions, entities]: how well each entity suits; 0 if the question is not popular."""

@@ -22,11 +22,11 @@ from approxsparql.syntax.tree import Expression, Group, OrderKey, Projection, Qu
 def normal_form(query: Query, fresh: Iterator[Variable]) -> tuple[Query, list[str]]:
     """With notices, where a rewrite costs something."""
     query, notices = _Rewriter(fresh).query(query, outermost=True), list[str]()
+    found = list(sites(query))
     for rule in (
         partial(with_lifted_parts, notices=notices),
         partial(with_open_keys_flagged, fresh=fresh),
     ):
-        found = list(sites(query))
         for turn in range(len(found)):
             if rewritten := rule(found[turn]):
                 query, found = rewritten, list(sites(rewritten))

@@ -50,3 +50,14 @@ def test_a_join_that_is_too_large_keeps_the_likely_rows_and_says_what_it_lost(mo
     assert 0 < len(joined) <= 100
     assert set(joined.columns["a"]) == set(range(kept))
     assert joined.lost == left.chances[kept]
+
+
+@pytest.mark.parametrize("names", ["", "a", "ab"])
+def test_the_best_of_each_binding_stay_with_their_ties(names):
+    rng = np.random.default_rng(0)
+    columns = {name: rng.integers(-1, 3, size=300) for name in "ab"} | {"row": np.arange(300)}
+    table = Table.independent(columns, 10.0 ** -rng.integers(30, size=300))
+    owners = table.groups(names)[1]
+    better = (owners[:, None] == owners) & (table.chances[:, None] < table.chances)
+    kept = table.best_of_each(names, 4).columns["row"]
+    assert kept.tolist() == np.flatnonzero(better.sum(axis=1) < 4).tolist()

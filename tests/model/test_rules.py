@@ -31,3 +31,21 @@ def test_path_rules_fire_along_every_path_from_either_end(seed):
         assert (
             dict(zip(zip(subjects, numbers, objects, strict=True), counts, strict=True)) == expected
         )
+
+
+def test_around_a_hub_the_weakest_rule_gives_way_whoever_is_asked_along(monkeypatch):
+    monkeypatch.setattr("approxsparql.model.rules.FEWEST_PATHS", 60)
+    monkeypatch.setattr("approxsparql.model.rules.MOST_PATHS", 60)
+    hub, quiet, weak, strong = 0, 1, 1, 2
+    spokes = {(hub, weak): 40, (hub, strong): 50, (quiet, weak): 5, (quiet, strong): 5}
+    facts = [(*question, 2 + n) for question, count in spokes.items() for n in range(count)]
+    graph = Adjacency.of(np.array(facts), 52, 3)
+    rules, nodes = PathRules.of([(0, (2 * weak,)), (0, (2 * strong,))], 6)
+    rules.confidences[nodes] = np.array([0.1, 0.9])[:, None, None]
+
+    def fired(*sources):
+        (owners, nodes, _), _ = rules.fire(graph, np.array(sources), 0)
+        return Counter(zip(np.array(sources)[owners], rules.steps[nodes] // 2, strict=True))
+
+    del spokes[hub, weak]
+    assert fired(hub, quiet) == fired(hub) + fired(quiet) == spokes
