@@ -4,6 +4,7 @@ Every pair of fitting entities is an example, and nearly all are obvious. So the
 drawn more often, and each example weighs as much as the pairs that it stands for.
 """
 
+import math
 from dataclasses import fields, replace
 from typing import Self
 
@@ -67,23 +68,18 @@ def sample_examples(
         if not len(targets):
             continue
         own, share = relations == relation, demand[relation] / demand.sum()
-        wanted = (count - answered.sum()) * share
-        others, chances = _unanswered(evidence, relation, sources[own], wanted, own_rng)
-        is_drawn = own_rng.random(np.count_nonzero(own)) < answered[own]
-        drawn = np.append(sources[own][is_drawn], others)
-        weights = 1 / np.append(answered[own][is_drawn], chances)
+        spare = (count - answered.sum()) * share
+        drawn, weights = _sources(evidence, relation, sources[own], answered[own], spare, own_rng)
         if not len(drawn):
             continue
-
         scanner = predictor.scanner(relation, _worth_scanning(graph, targets, relation ^ 1))
-        batches = np.array_split(
-            own_rng.permutation(len(drawn)), -(-len(drawn) // SOURCES_PER_BATCH)
-        )
-        found = []
+        order, found = own_rng.permutation(len(drawn)), []
+        batches = np.array_split(order, math.ceil(len(order) / SOURCES_PER_BATCH))
         for batch in batches:
             asking = drawn[batch], relation, weights[batch]
             found.append(_with_candidates(evidence, held, scanner, targets, *asking, own_rng))
-            if (yield team.size * share / len(batches)):
+            is_late = yield team.size * share / len(batches)
+            if is_late:
                 break
         # Where time ran out, the questions so far stand for the rest too.
         examples, scale = Examples.joined(found), len(batches) / len(found)
@@ -92,17 +88,19 @@ def sample_examples(
     return parts
 
 
-def _unanswered(
-    evidence: Evidence, relation: int, answered: Ints, count: float, rng: Generator
+def _sources(
+    evidence: Evidence, relation: int, answered: Ints, chances: Floats, spare: float, rng: Generator
 ) -> tuple[Ints, Floats]:
-    """About `count` other sources, and the chance that each had to be drawn."""
+    """Answered ones by their chances and about `spare` others, and how many each stands for."""
     fitting = np.flatnonzero(evidence.traits.fitting(relation))
-    listed = min(len(fitting), max(MOST_WEIGHED, int(4 * count)))
+    listed = min(len(fitting), max(MOST_WEIGHED, int(4 * spare)))
     others = fitting[np.sort(rng.choice(len(fitting), listed, replace=False, shuffle=False))]
     others = others[~among(others, answered)]
-    chances = chances_by(_temptation(evidence, others, relation), count)
-    is_drawn = rng.random(len(others)) < chances
-    return others[is_drawn], chances[is_drawn] * listed / max(1, len(fitting))
+    other_chances = chances_by(_temptation(evidence, others, relation), spare)
+    other_drawn = rng.random(len(others)) < other_chances
+    drawn = rng.random(len(answered)) < chances
+    chances = np.append(chances[drawn], other_chances[other_drawn] * listed / max(1, len(fitting)))
+    return np.append(answered[drawn], others[other_drawn]), 1 / chances
 
 
 def _worth_scanning(graph: Adjacency, targets: Ints, relation: int) -> Ints:
