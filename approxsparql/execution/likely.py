@@ -136,10 +136,13 @@ class LikelyRows:
             with self.profile.of(group, "Verify").timed() as effort:
                 request = self._request(group, filtered or batch.scanned, unanswered)
                 rows = scored_rows(request, batch.patterns)
-                rows = rows[rows.chances >= group.minimum].unless(recorded)
+                rows = rows[rows.chances >= group.minimum] if group.minimum else rows
+                rows = rows.unless(recorded)
                 effort.count += len(rows)
                 if len(rows) > depth:
-                    rows = self._best_first(group, rows.best_of_each(subjects, depth + 1))
+                    rows = rows.best_of_each(subjects, depth + 1)
+                if len(rows) > 2 * (depth + 1) * batch.size:  # for many ties
+                    rows = self._best_first(group, rows)
                     rows = rows[rows.places(subjects) <= depth]
             found.append(rows)
         return Table.stacked(found), depth

@@ -11,7 +11,7 @@ import numpy as np
 
 from approxsparql.inference import matches
 from approxsparql.inference.matches import Matches
-from approxsparql.model.multimap import Multimap, distinct, places_in_runs, runs, spread
+from approxsparql.model.multimap import Multimap, distinct, grouped, places_in_runs, runs, spread
 from approxsparql.scoring import probability
 from approxsparql.scoring.arrays import Floats, Ints
 
@@ -44,10 +44,11 @@ class Table:
     @classmethod
     def stacked(cls, tables: Sequence[Table]) -> Table:
         """One below the other. Rows may now repeat, until `onto` combines them."""
-        columns = {
-            name: np.concatenate([table.column(name) for table in tables])
-            for name in set().union(*(table.variables for table in tables))
-        }
+        names = set().union(*[table.columns for table in tables])
+        filled = [table for table in tables if len(table) or table.lost]
+        if len(filled) == 1 and len(filled[0].columns) == len(names):
+            return filled[0]
+        columns = {name: np.concatenate([t.column(name) for t in tables]) for name in names}
         chances = np.concatenate([table.chances for table in tables])
         hinges = np.concatenate([table.hinges for table in tables])
         best = matches.stacked([table.matches for table in tables], list(map(len, tables)))
@@ -81,11 +82,9 @@ class Table:
     def groups(self, variables: Iterable[str]) -> tuple[Table, Ints]:
         """The distinct bindings of these variables, all certain, and the one that each row has."""
         names = sorted(self.variables.intersection(variables))
-        distinct, groups = np.unique(_keys([self], names), return_inverse=True)
-        example = np.empty(len(distinct), np.int64)
-        example[groups] = np.arange(len(self))
-        columns = {name: self.columns[name][example] for name in names}
-        return replace(Table.certain(columns, len(distinct)), lost=self.lost), groups
+        examples, groups = grouped(_keys([self], names))
+        columns, count = {name: self.columns[name][examples] for name in names}, len(examples)
+        return Table(columns, np.ones(count), np.arange(count), self.lost), groups
 
     def onto(self, variables: Iterable[str]) -> Table:
         """Forget the other variables: a binding is true if any of its matches is."""
@@ -134,6 +133,8 @@ class Table:
 
     def unless(self, excluded: Table) -> Table:
         """Lower each row by the chance of the excluded row that it agrees with."""
+        if not len(excluded):
+            return self
         order, starts, counts = self._partners(excluded)
         against = np.append(excluded.chances[order], 0)[starts] * counts
         return replace(self, chances=probability.unless(self.chances, against))[against < 1]
@@ -151,6 +152,6 @@ def _keys(tables: Sequence[Table], names: Sequence[str]) -> Ints:
     keys = np.zeros(sum(map(len, tables)), np.int64)
     for place, name in enumerate(names):
         if place > 1:  # two term numbers fit in 64 bits, and three may not
-            keys = np.unique(keys, return_inverse=True)[1]
+            keys = grouped(keys)[1]
         keys = (keys << 31) + np.concatenate([table.columns[name] for table in tables]) - UNBOUND
     return keys

@@ -102,6 +102,14 @@ def distinct(*parts: Ints) -> Ints:
     return numbers[_bounds_of_runs(numbers)[:-1]]
 
 
+def grouped(keys: Ints) -> tuple[Ints, Ints]:
+    """A place for each distinct key, in their order, and for each key the number of its group."""
+    order = keys.argsort()
+    bounds, groups = _bounds_of_runs(keys[order]), np.empty(len(keys), np.int64)
+    groups[order] = np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])
+    return order[bounds[:-1]], groups
+
+
 def mask_of(numbers: Ints, size: int) -> Mask:
     mask = np.zeros(size, bool)
     mask[numbers] = True

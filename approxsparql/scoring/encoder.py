@@ -39,14 +39,16 @@ def encode(
     gates = {node: [weights["gates"][r] for _, r in arrivals[node]] for node in distance}
     states = {node: anchors[node] if node in anchors else start(node) for node in distance}
     for steps_left in reversed(range(max(1, *distance.values()))):
-        sent = {node: state @ weights["send"] for node, state in states.items()}
         # A node further away than the steps left can no longer reach the target.
-        for node in [node for node in states if distance[node] <= steps_left]:
+        hearers = [node for node in states if distance[node] <= steps_left]
+        senders = dict.fromkeys(source for node in hearers for source, _ in arrivals[node])
+        sent = {node: states[node] @ weights["send"] for node in senders}
+        for node in hearers:
             messages = zip(arrivals[node], gates[node], strict=True)
             heard = sum(sent[source] * gate for (source, _), gate in messages)
             state = states[node] @ weights["self"] + heard @ weights["receive"] + weights["bias"]
             states[node] = state.clip(min=0) if steps_left else state
-        states = {node: state for node, state in states.items() if distance[node] <= steps_left}
+        states = {node: states[node] for node in hearers}
     return unit(states[target])
 
 
