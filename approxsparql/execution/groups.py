@@ -67,17 +67,21 @@ class GroupRunner:
     def _uncut(self, site: Site) -> Element:
         """Only whether a row exists matters here, so the columns that nothing reads can go."""
         group, read = self.plan.group_at(site), set(used_outside(site))
-        rows = (ranking := self._ranking(site)).rows
+        rows = (ranking := self._ranking(site, is_uncut=True)).rows
         if not (group.late_filters or group.score in read or group.why in read):
             rows = rows.onto(variable.value for variable in read)
         likely = self._bindings(group, rows.best(MOST_TRIED), group.why in read)
         return merged(site, self.oxigraph.inline, *likely, ranking, group.late_filters)
 
-    def _ranking(self, site: Site, exact: list[Binding] | None = None) -> Ranking:
+    def _ranking(
+        self, site: Site, exact: list[Binding] | None = None, is_uncut: bool = False
+    ) -> Ranking:
         group = self.plan.group_at(site)
         if self.likely is None or not group.alternatives:
             return Ranking(_NO_ROWS)
         neighbours = self.plan.neighbours(site)
+        if is_uncut:  # then more than the best TOP rows matter
+            neighbours = replace(neighbours, are_decisive=False)
         return self.likely.of(group, neighbours, self.plan.is_filtered(group, neighbours), exact)
 
     def _cut(self, site: Site, ranking: Ranking) -> Table:

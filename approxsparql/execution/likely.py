@@ -40,7 +40,7 @@ _NOT_ENCODABLE = (
 
 @record
 class Ranking:
-    """Likely rows, best first. Of each subject's, `depth` are there, and one more if any went."""
+    """Likely rows, best first. Of each subject's, `depth` are there, and more if any went."""
 
     rows: Table  # with a column for each answer variable and each key, and OWNER
     depth: int = 0
@@ -64,8 +64,7 @@ class LikelyRows:
             effort.count += len(exact)
         recorded = self.numbering.table(group.answers, exact)
         found, depths, owner_count = [], [], 0
-        is_exact = neighbours.are_decisive and not any(map(unbound_in, tables))
-        survive = is_exact and not group.late_filters
+        survive = _all_survive(group, neighbours, tables)
         for case in Constraints.cases(group, tables):
             restricted = [pattern.restricted(case.allowed) for pattern in patterns]
             rows, depth = self._search(
@@ -110,10 +109,9 @@ class LikelyRows:
 
     def _exact(self, group: GroupPlan, neighbours: Neighbours) -> list[Binding]:
         """Neighbours narrow the work, unless they could bind what the group leaves unbound."""
-        pattern = group.written.group
-        even = set(group.answers) <= set(certain(pattern))
-        narrowing = neighbours.about(group.answers) if even else []
-        return self.oxigraph.select(group.answers, [*narrowing, in_graph(group.graph, pattern)])
+        narrowing = neighbours.about(group.answers) if _binds_every_answer(group) else []
+        pattern = in_graph(group.graph, group.written.group)
+        return self.oxigraph.select(group.answers, [*narrowing, pattern])
 
     def _search(
         self,
@@ -148,6 +146,7 @@ class LikelyRows:
         return Table.stacked(found), depth
 
     def _unanswered(self, recorded: Table) -> Mask | None:
+        """With one answer variable, the search need not look at the exact rows' entities."""
         if len(recorded.columns) != 1:
             return None
         (terms,) = recorded.columns.values()
@@ -169,3 +168,18 @@ class LikelyRows:
         names = (variable.value for variable in reversed((*group.answers, *group.keys)))
         ties = [self.numbering.sort_keys(rows.columns[n]) for n in names if n in rows.columns]
         return rows[np.lexsort([*ties, -rows.chances])]
+
+
+def _all_survive(group: GroupPlan, neighbours: Neighbours, allowed: list[Table]) -> bool:
+    """Whether a row that the search is allowed to find is sure to survive the rest of the scope."""
+    return (
+        neighbours.are_decisive
+        and len(allowed) == len(neighbours.constraints)  # one that was not run may have no rows
+        and not any(map(unbound_in, allowed))
+        and not group.late_filters
+        and (not allowed or _binds_every_answer(group))
+    )
+
+
+def _binds_every_answer(group: GroupPlan) -> bool:
+    return set(group.answers) <= set(certain(group.written.group))

@@ -1,5 +1,6 @@
 """Run syntax trees on a SPARQL server. What is added to the user's own text is SPARQL 1.1."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import compress, count
@@ -75,7 +76,7 @@ def _rows(
 def _text(query: Query) -> str:
     """The base is often the path of a file, which the server needs to know only for IRI()."""
     text = to_sparql(replace(query, base=None))
-    return to_sparql(query) if "IRI(" in text or "URI(" in text else text
+    return to_sparql(query) if re.search(r"\b[IU]RI\(", text) else text
 
 
 class PortableTables(InlineTables):

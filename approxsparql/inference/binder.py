@@ -121,7 +121,15 @@ class Binder:
                 count = budget.widened(count, sources, fitting)
         if fitting <= count and (allowed is not None or count >= retrieval.MOST_CANDIDATES):
             return np.flatnonzero(fits)
-        return self._retrieved(target, expansions, fits, allowed, count)
+        candidates = self._retrieved(target, expansions, fits, allowed, count)
+        if self.request.answers == {target} and self._is_checked(target):
+            budget.may_fall_short |= len(candidates) < fitting
+        return candidates
+
+    def _is_checked(self, target: str) -> bool:
+        """Whether a negation may yet take away many of an answer's candidates."""
+        checks = *self.pattern.checks, *self.order.pattern.checks
+        return target in self.request.answers and any(target in c.variables for c in checks)
 
     def _retrieved(
         self, target: str, expansions: list[Expansion], fits: Mask, allowed: Ints | None, count: int
@@ -133,10 +141,11 @@ class Binder:
         # Recorded answers take up places among the nearest.
         answers = (len(e.followed[1]) if len(e.sources) == 1 else 0 for e in expansions)
         recorded = min(MOST_REACHED, *answers)
-        if allowed is None and count < retrieval.MOST_CANDIDATES:
+        if allowed is None and count < retrieval.MOST_CANDIDATES and not self._is_checked(target):
             glanced = retrieval.looked_up(model, vectors, count // GLANCES_IN_BREADTH + recorded)
             found = distinct(*proposed, *glanced)
-            if len(found := found[fits[found]]) >= count // 2:
+            # Without subjects, `fits` leaves the recorded answers out already.
+            if len(found := found[fits[found]]) >= count // 2 + (recorded if subjects else 0):
                 return found
         nearest = retrieval.candidates(model, vectors, fits, allowed, count + recorded)
         found = distinct(*proposed, nearest)

@@ -24,6 +24,7 @@ class Budget:
     sources: int  # values of an existential variable that further facts are guessed for
     pairs: int
     exceeded: bool = False
+    may_fall_short: bool = False  # whether more candidates could have made up for too few rows
 
     @classmethod
     def of(cls, edge_count: int, top: int | None, filtered: bool) -> Self:

@@ -30,10 +30,9 @@ def proposals(
     if not several:
         answers = min(MOST_REACHED, *(len(e.followed_from_chosen[1]) for e in expansions))
         yield from _for_all(expansions, fits, count + int(PROPOSALS_PER_ANSWER * answers))
-    # What is recorded for one subject may be a good guess for another.
-    for expansion in expansions if subjects else ():
-        if len(reached := distinct(expansion.followed[1])) <= MOST_REACHED:
-            yield reached
+    if subjects:  # what is recorded for one of them may be a good guess for another
+        reached = (distinct(expansion.followed[1]) for expansion in expansions)
+        yield from (entities for entities in reached if len(entities) <= MOST_REACHED)
 
 
 def _for_all(expansions: Sequence[Expansion], fits: Mask, count: int) -> list[Ints]:

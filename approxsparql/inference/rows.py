@@ -10,7 +10,7 @@ from approxsparql.inference.search import search
 from approxsparql.inference.table import Table
 from approxsparql.inference.threads import one_thread
 from approxsparql.inference.unverified import ranked_by_encoder
-from approxsparql.scoring.probability import as_score
+from approxsparql.scoring.probability import LEAST, as_score
 
 
 @one_thread()
@@ -26,5 +26,5 @@ def scored_rows(request: Request, alternatives: Sequence[Pattern]) -> Table:
     rows = Table.stacked(tables)
     if len(alternatives) > 1:
         rows = rows.onto(request.answers)
-    lost = 1.0 if request.budget.exceeded else rows.lost
+    lost = 1.0 if request.budget.exceeded else max(rows.lost, LEAST * request.budget.may_fall_short)
     return replace(rows, chances=as_score(rows.chances), lost=lost)

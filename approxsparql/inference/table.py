@@ -88,10 +88,10 @@ class Table:
 
     def onto(self, variables: Iterable[str]) -> Table:
         """Forget the other variables: a binding is true if any of its matches is."""
-        distinct, groups = self.groups(variables)
-        chances, hinges = probability.any_of(self.chances, self.hinges, groups, len(distinct))
+        bindings, groups = self.groups(variables)
+        chances, hinges = probability.any_of(self.chances, self.hinges, groups, len(bindings))
         best = matches.best_of(self.matches, groups)
-        return replace(distinct, chances=chances, hinges=hinges, matches=best)
+        return replace(bindings, chances=chances, hinges=hinges, matches=best)
 
     def places(self, variables: Iterable[str]) -> Ints:
         """For each row, how many before it agree with it on these variables."""
@@ -112,9 +112,9 @@ class Table:
         names = sorted(self.variables.intersection(variables))
         owners = _keys([self], names) if len(names) < 2 else self.groups(names)[1]
         # Positive floats are in the order of their bits, and one integer key sorts quickest.
-        keys = (owners << 31) - self.chances.astype(np.float32).view(np.int32)
+        keys = owners << 32 | ~self.chances.astype(np.float32).view(np.uint32)
         ordered = np.sort(keys)
-        distinct_owners, sizes = runs(-(-ordered >> 31))
+        distinct_owners, sizes = runs(ordered >> 32)
         worst = ordered[sizes.cumsum() - sizes + sizes.clip(max=count) - 1]
         return self[keys <= worst[distinct_owners.searchsorted(owners)]]
 
@@ -149,7 +149,7 @@ class Table:
 
 def _keys(tables: Sequence[Table], names: Sequence[str]) -> Ints:
     """A number for each row of the tables, equal where the rows agree on these variables."""
-    keys = np.zeros(sum(map(len, tables)), np.int64)
+    keys: Ints = np.zeros(sum(map(len, tables)), np.int64)
     for place, name in enumerate(names):
         if place > 1:  # two term numbers fit in 64 bits, and three may not
             keys = grouped(keys)[1]

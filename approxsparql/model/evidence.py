@@ -121,7 +121,7 @@ class Evidence:
             answers == 1,
             amounts,
             np.log1p(self.adjacency.degrees[entities]),
-            self.predictor.levels[slots] * (answers > 0),  # it has the graph's questions
+            self.predictor.levels[slots] * (answers > 0),
             *hints,
             _sureness(best_share),
             amounts - expected,

@@ -1,4 +1,4 @@
-"""Read the arrays of an older model as those of today's format, with the same scores."""
+"""Read the arrays of an older model as those of today's format."""
 
 from typing import Any
 

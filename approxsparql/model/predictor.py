@@ -16,6 +16,7 @@ class Predictor:
     entities: Floats
     relations: Floats
     # Scores have no common zero, so each question keeps the mean score of its recorded answers.
+    # The questions are those of the evidence's graph, so a slot there is a slot in `levels`.
     questions: Multimap
     levels: Floats
 

@@ -16,7 +16,8 @@ Body = tuple[int, ...]  # relations to follow, in order
 # Of each length, from one source. A large graph has more hubs, and so allows each of them less.
 FEWEST_PATHS, MOST_PATHS, PATHS_BY_EDGES = 6_000, 100_000, 3_000_000_000
 DOUBT = 3  # wrong predictions imagined for every rule, so that a lucky one stays modest
-_MERIT_CLASSES = 128
+CONFIDENCE_POWER = 4  # a rule twice as sure is worth sixteen times as many paths
+_MERIT_CLASSES = 128  # two to each doubling
 
 
 class Firings(NamedTuple):
@@ -127,8 +128,8 @@ class PathRules:
 def _affordable(owners: Ints, counts: Ints, prospects: Floats, budget: int) -> Mask:
     """Around hubs, a source forgoes the steps that lead to the weakest rules, and of those the
     widest. Steps of about one merit stay or go together, which spares a sort."""
-    demerits = 8 * (np.log2(counts) / 4 - np.log2(prospects))
-    demerits[counts > budget] = _MERIT_CLASSES - 1
+    demerits = 2 * np.log2(counts / prospects**CONFIDENCE_POWER)
+    demerits[(counts > budget) | (demerits >= _MERIT_CLASSES)] = _MERIT_CLASSES - 1
     classes = owners * _MERIT_CLASSES + demerits.astype(np.int64)
     totals = np.bincount(classes, counts, (owners[-1] + 1) * _MERIT_CLASSES)
     within = totals.reshape(-1, _MERIT_CLASSES).cumsum(axis=1) <= budget

@@ -189,3 +189,20 @@ def test_credentials_are_sent_but_neither_kept_nor_shown(proxy, tmp_path):
         with pytest.raises(EndpointError) as raised:
             database.query(ALL)
         assert "hush" not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.parametrize("parameter", ["key=hush+a/b==", "key=hush%2fb", "hush9"])
+def test_a_quoted_request_shows_no_secret_in_any_spelling(proxy, parameter):
+    def quoting(exchange):
+        exchange.send(f"{exchange.path} {exchange.headers['Authorization']}".encode(), 400)
+
+    proxy.behaviour, url = quoting, proxy.url.replace("//", "//me:word@")
+    with pytest.raises(EndpointError, match=r"/sparql\?(key=)?\*\*\* Basic \*\*\*$"):
+        approxsparql.open(endpoint=f"{url}?{parameter}").query(ALL)
+
+
+@pytest.mark.parametrize(("call", "is_sent"), [("isIRI(?s)", False), ("IRI('x') != ?s", True)])
+def test_the_query_files_path_is_sent_only_where_it_is_needed(proxy, call, is_sent):
+    query = f"ASK {{ ?s ?p ?o FILTER({call}) }}"
+    assert approxsparql.open(endpoint=proxy.url).query(query, base_iri="file:///private/q.rq")
+    assert ("private" in "".join(proxy.queries)) == is_sent

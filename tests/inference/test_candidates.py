@@ -1,7 +1,7 @@
 """Where most entities are left out, a search must still find the rows that a full scan finds."""
 
 import pytest
-from graphs import company, rows, split, trained, write_facts
+from graphs import PREFIX, company, rows, split, trained, write_facts
 
 TEAMS = [f"team{number}" for number in range(0, 200, 8)]
 
@@ -59,3 +59,18 @@ def test_each_of_many_subjects_gets_its_strong_guesses(corporation):
     }
     assert len(together) == 10 * len(TEAMS)
     assert strong(apart) and strong(together) == pytest.approx(strong(apart), rel=1e-4)
+
+
+def test_recorded_answers_take_no_places_of_a_subjects_likely_rows(corporation):
+    query = "SELECT ?x ?l { VALUES ?l { :language1 } APPROX TOP 300 PER ?l { ?x :speaks ?l } }"
+    assert sum(score < 1 for *_, score in rows(corporation, query)) == 300
+
+
+def test_a_negation_that_leaves_too_few_candidates_is_noticed(corporation):
+    pattern = ":team0 :employs ?x FILTER NOT EXISTS { ?x :speaks [] }"
+    few, many, every = (
+        corporation.query(f"{PREFIX} SELECT ?x {{ APPROX TOP {top} {{ {pattern} }} }}")
+        for top in (3, 300, "ALL")
+    )
+    assert len(many) < len(every) and "cut short" in many.notices[0]
+    assert not few.notices and not every.notices

@@ -1,5 +1,6 @@
 """An endpoint's URL, apart from the credentials in it."""
 
+from base64 import b64encode
 from dataclasses import field
 from typing import Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
@@ -36,11 +37,20 @@ class Address:
         parameters = parse_qsl(parts.query)
         public = [(name, value) for name, value in parameters if name in _PUBLIC_PARAMETERS]
         keys = [value for name, value in parameters if name not in _PUBLIC_PARAMETERS]
+        # Also as they were written, and as a bare token that is a name with no value.
+        written = (pair.partition("=") for pair in parts.query.split("&"))
+        keys += [
+            value if sign else name
+            for name, sign, value in written
+            if name not in _PUBLIC_PARAMETERS
+        ]
+        login = f"{user}:{password}" if user or password else None
+        secrets = {password or user, *keys, b64encode((login or "").encode()).decode()} - {""}
         return cls(
             public=parts._replace(query=urlencode(public, safe=":/")).geturl(),
             url=parts.geturl(),
-            login=f"{user}:{password}" if user or password else None,
-            secrets=tuple(filter(None, (password or user, *keys))),
+            login=login,
+            secrets=tuple(sorted(secrets, key=len, reverse=True)),  # one may be part of another
         )
 
     def without_secrets(self, text: str) -> str:

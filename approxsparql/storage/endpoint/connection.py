@@ -95,7 +95,8 @@ class Connection:
     def _media_type(self, response: urllib3.BaseHTTPResponse, accepted: list[str]) -> str:
         media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
         if response.status != HTTPStatus.OK:
-            status = f"{response.status} {response.reason or ''}".strip()
+            reason = self.address.without_secrets(response.reason or "")
+            status = f"{response.status} {reason}".strip()
             raise self.failure(f"answered {status}{self._complaint(response, media_type)}")
         if "x-sql-state" in response.headers:  # Virtuoso sends what it has when its time is up
             raise self.failure("gave up early, and sent a partial result: raise its time limit")
