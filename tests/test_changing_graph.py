@@ -13,6 +13,7 @@ import approxsparql
 from approxsparql.errors import ModelError, TrainingError
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.associations import answers_by_entity
+from approxsparql.model.predictor import Predictor
 from approxsparql.model.traits import count_traits
 
 RECORDED, MISSING = split(company())
@@ -161,6 +162,8 @@ def test_small_changes_give_the_counts_of_the_whole_graph(database):
         (associations.offsets, associations.answered),
         answers_by_entity(graph, associations.popular),
     )
+    predictor = Predictor.of(evidence.predictor.entities, evidence.predictor.relations, graph)
+    np.testing.assert_allclose(evidence.predictor.levels, predictor.levels, atol=1e-4)
 
 
 def test_info_says_how_far_the_graph_has_moved_and_a_query_when_it_matters(database):

@@ -37,10 +37,6 @@ class Numbered:
 class Follower:
     trained: Model
 
-    @property
-    def as_trained(self) -> Numbered:
-        return self.around(np.arange(len(self.trained.vectors)))
-
     def around(self, entities: Ints) -> Numbered:
         """The part of the trained graph that is about these entities."""
         vocabulary, evidence = self.trained.vocabulary, self.trained.facts.evidence

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 
 from approxsparql.model.adjacency import Adjacency
-from approxsparql.model.multimap import Multimap
+from approxsparql.model.multimap import Multimap, distinct, mask_of, spread
 from approxsparql.records import record
-from approxsparql.scoring.arrays import Floats, Ints
+from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.scoring.predictor import ask, ask_back
 
 
@@ -22,21 +22,21 @@ class Predictor:
 
     @classmethod
     def of(cls, entities: Floats, relations: Floats, adjacency: Adjacency) -> Self:
-        questions = adjacency.by_question.keys[:-1]
-        levels = _levels(entities, relations, adjacency, questions)
-        return cls(entities, relations, Multimap.of(questions), np.append(levels, np.float32(0)))
+        levels = _levels(entities, relations, adjacency, adjacency.by_question.keys[:-1])
+        return cls(entities, relations, _questions_of(adjacency), np.append(levels, np.float32(0)))
 
     def following(self, graph: Adjacency, entities: Floats, changed: Ints) -> Self:
         """For a graph in which only the `changed` entities have other edges or vectors."""
-        questions = graph.by_question.keys[:-1]
-        levels = np.append(self.level(questions), np.float32(0))
-        stale = np.flatnonzero(np.isin(questions // graph.relation_count, changed))
-        levels[stale] = _levels(entities, self.relations, graph, questions[stale])
-        return type(self)(entities, self.relations, Multimap.of(questions), levels)
+        questions, firsts = _questions_of(graph), graph.question(distinct(changed), 0)
 
-    def level(self, questions: Ints) -> Floats:
-        slots, ends = self.questions.slots(questions)
-        return np.where(slots < ends, self.levels[slots], 0)
+        def of_changed(keys: Ints) -> Mask:
+            starts, ends = keys.searchsorted([firsts, firsts + graph.relation_count])
+            return mask_of(spread(starts, ends - starts)[1], len(keys))
+
+        is_stale, levels = of_changed(questions.keys), np.empty(len(questions.keys), np.float32)
+        levels[~is_stale] = self.levels[~of_changed(self.questions.keys)]
+        levels[is_stale] = _levels(entities, self.relations, graph, questions.keys[is_stale])
+        return type(self)(entities, self.relations, questions, levels)
 
     def scores(self, sources: Ints, relation: int, targets: Ints) -> Floats:
         """[3, sources, targets]: asked from the source, from the target, and their likeness."""
@@ -50,6 +50,11 @@ class Predictor:
         else:
             scores = (self.entities @ asked.T)[targets]
         return scores.T.reshape(3, len(sources), len(targets))
+
+
+def _questions_of(graph: Adjacency) -> Multimap:
+    keys = graph.by_question.keys
+    return Multimap(keys, np.arange(len(keys) + 1).clip(max=len(keys) - 1))
 
 
 def _levels(entities: Floats, relations: Floats, graph: Adjacency, questions: Ints) -> Floats:

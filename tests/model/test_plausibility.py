@@ -20,7 +20,8 @@ def numbered(model, facts):
 
 def walking(model, facts):
     follower = Follower(model)
-    return follower.model_for(replace(follower.as_trained, facts=facts))[0]
+    whole = follower.around(np.arange(len(follower.trained.vectors)))
+    return follower.model_for(replace(whole, facts=facts))[0]
 
 
 def judged(model, *facts):
