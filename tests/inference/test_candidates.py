@@ -9,7 +9,7 @@ TEAMS = [f"team{number}" for number in range(0, 200, 8)]
 @pytest.fixture(scope="module")
 def corporation(tmp_path_factory):
     recorded, _ = split(company(teams=200))
-    return trained(write_facts(recorded, tmp_path_factory.mktemp("kg") / "g.nt"), time_budget=4)
+    return trained(write_facts(recorded, tmp_path_factory.mktemp("kg") / "g.nt"))
 
 
 def guesses(database, top, pattern):
