@@ -13,7 +13,7 @@ from approxsparql.model.associations import answers_by_entity
 from approxsparql.model.drift import Drift
 from approxsparql.model.evidence import Evidence
 from approxsparql.model.model import Model
-from approxsparql.model.multimap import Multimap
+from approxsparql.model.multimap import Multimap, among, mask_of
 from approxsparql.model.newcomers import Aggregator
 from approxsparql.model.splicing import Splice
 from approxsparql.model.traits import count_traits, telling_classes
@@ -85,9 +85,8 @@ class Follower:
         evidence = self.trained.facts.evidence
         graph, traits, associations = evidence.adjacency, evidence.traits, evidence.associations
         asking, relations = np.divmod(associations.popular.keys[:-1], graph.relation_count)
-        is_mentioned = np.zeros(len(now.vocabulary.entities), bool)
-        for mentions in (now.entities, now.facts[:, ::2], self._classes, asking):
-            is_mentioned[mentions] = True
+        mentions = now.entities, now.facts[:, ::2].ravel(), self._classes, asking
+        is_mentioned = mask_of(np.concatenate(mentions), len(now.vocabulary.entities))
         mentioned, local = np.flatnonzero(is_mentioned), is_mentioned.cumsum() - 1
         facts, values, rows = now.facts.copy(), now.values.copy(), local[now.entities]
         facts[:, ::2], values[:, 0] = local[facts[:, ::2]], local[values[:, 0]]
@@ -144,5 +143,4 @@ def without(rows: Ints, others: Ints) -> Ints:
     """The rows that are not among the others."""
     shape = np.maximum(rows.max(axis=0, initial=0), others.max(axis=0, initial=0)) + 1
     keys = [np.ravel_multi_index(tuple(each.T), tuple(shape)) for each in (rows, others)]
-    ordered = np.append(np.sort(keys[1]), -1)
-    return rows[ordered[ordered[:-1].searchsorted(keys[0])] != keys[0]]
+    return rows[~among(keys[0], np.sort(keys[1]))]

@@ -110,6 +110,11 @@ def grouped(keys: Ints) -> tuple[Ints, Ints]:
     return order[bounds[:-1]], groups
 
 
+def among(numbers: Ints, ordered: Ints) -> Mask:
+    """Whether each number is one of the ordered ones. `np.isin` would sort both."""
+    return np.append(ordered, -1)[ordered.searchsorted(numbers)] == numbers
+
+
 def mask_of(numbers: Ints, size: int) -> Mask:
     mask = np.zeros(size, bool)
     mask[numbers] = True

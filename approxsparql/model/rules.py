@@ -118,11 +118,9 @@ class PathRules:
     @cached_property
     def _children(self) -> tuple[Ints, Ints]:
         """By node: its first child, and how many it has."""
-        parents, starts = self.children.keys[:-1], self.children.starts[:-1]
-        firsts, counts = np.zeros((2, len(self.steps)), np.int64)
-        root_count = len(self.steps) - starts[-1]
-        firsts[parents], counts[parents] = root_count + starts[:-1], np.diff(starts)
-        return firsts, counts
+        entries, counts = self.children.spans(np.arange(len(self.steps)))
+        root_count = len(self.steps) - self.children.starts[-1]
+        return root_count + entries, counts
 
 
 def _affordable(owners: Ints, counts: Ints, prospects: Floats, budget: int) -> Mask:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 import pyoxigraph as ox
 
+from approxsparql.model.multimap import mask_of
 from approxsparql.records import record
 from approxsparql.scoring.arrays import Ints
 
@@ -67,8 +68,7 @@ def entities_among(
     terms: list[str], facts: Ints, values: Ints, predicates: Collection[str]
 ) -> list[int]:
     """The places of the terms that are an end of some fact, or the subject of a plain value."""
-    is_entity = np.zeros(len(terms), bool)
-    is_entity[values[:, 0]] = True
+    is_entity = mask_of(values[:, 0], len(terms))
     # A predicate that only has a label would pass for a thing of any kind that has one.
     is_entity &= ~np.fromiter(map(predicates.__contains__, terms), bool, len(terms))
     is_entity[facts[:, ::2]] = True

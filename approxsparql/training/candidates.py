@@ -5,10 +5,9 @@ from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.evidence import Clues, Evidence
-from approxsparql.model.multimap import distinct, places_in_runs
+from approxsparql.model.multimap import among, distinct, places_in_runs
 from approxsparql.scoring.arrays import Floats, Ints
 from approxsparql.training.ranking import Scanner
-from approxsparql.training.sampling import among
 
 SURE_RANKS = 8  # the candidate at a lower rank r is drawn with a chance of SURE_RANKS / r
 RANKS = 256

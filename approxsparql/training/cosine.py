@@ -5,6 +5,7 @@ import torch
 from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
+from approxsparql.model.multimap import among
 from approxsparql.model.ranker import Ranker
 from approxsparql.scoring.arrays import Floats
 from approxsparql.training import rough
@@ -12,7 +13,6 @@ from approxsparql.training.classifier import cross_entropy, logit_of_label
 from approxsparql.training.holdout import Labelling
 from approxsparql.training.optimizers import Adam
 from approxsparql.training.questions import QuestionSampler, random_tree
-from approxsparql.training.sampling import among
 
 ROWS_PER_QUESTION = 50
 MOST_RECORDED = 500  # answers that are looked past

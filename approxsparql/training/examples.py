@@ -13,14 +13,14 @@ from numpy.random import Generator
 
 from approxsparql.model.adjacency import Adjacency
 from approxsparql.model.evidence import Evidence
-from approxsparql.model.multimap import spread
+from approxsparql.model.multimap import among, spread
 from approxsparql.records import record
 from approxsparql.scoring.arrays import Floats, Ints, Mask
 from approxsparql.training.candidates import draw_candidates
 from approxsparql.training.predictor import PredictorTrainer
 from approxsparql.training.progress import Work
 from approxsparql.training.ranking import Scanner
-from approxsparql.training.sampling import among, chances_by
+from approxsparql.training.sampling import chances_by
 
 SOURCES_PER_BATCH = 16
 # Of one relation: the sources that questions are drawn from, and the targets that are ranked.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from approxsparql.scoring.arrays import Floats, Ints, Mask
+from approxsparql.scoring.arrays import Floats, Ints
 
 
 def chances_by(importance: Floats, expected: float) -> Floats:
@@ -17,8 +17,3 @@ def places_by_relation(relations: Ints, count: int) -> list[Ints]:
     """For each relation or predicate: where it stands among these."""
     order = relations.astype(np.uint16).argsort(kind="stable")  # a radix sort, at this width
     return np.split(order, np.bincount(relations, minlength=count).cumsum()[:-1])
-
-
-def among(numbers: Ints, ordered: Ints) -> Mask:
-    """Whether each number is one of the ordered ones. `np.isin` would sort both."""
-    return np.append(ordered, -1)[ordered.searchsorted(numbers)] == numbers
